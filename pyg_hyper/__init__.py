@@ -1,0 +1,3 @@
+"""Hypergraph neural networks for PyTorch Geometric."""
+
+__version__ = "0.1.0"
