@@ -68,15 +68,24 @@ def check_rows(name: str, value: Any, rows: int, unit: str, device: torch.device
         )
 
 
-def check_weight(name: str, weight: Any, rows: int, unit: str, device: torch.device) -> None:
-    """Require a vector of finite weights that are not negative."""
-    check_rows(name, weight, rows, unit, device)
+def working_dtype(dtype: torch.dtype) -> torch.dtype:
+    """The type in which sums and weights are kept for features of ``dtype``."""
+    return dtype if dtype == torch.float64 else torch.float32
+
+
+def check_weight(name: str, weight: Any, rows: int, unit: str, like: Tensor) -> Tensor | None:
+    """Return ``weight``, a finite vector that is not negative, in the working type of ``like``."""
+    if weight is None:
+        return None
+    check_rows(name, weight, rows, unit, like.device)
     if weight.dim() != 1 or weight.is_complex():
         raise ValueError(
             f"'{name}' must be a real vector of shape [{rows}] "
             f"(got {weight.dtype} of shape {list(weight.shape)})"
         )
+    weight = weight.to(working_dtype(like.dtype))
     check_range(weight, math.inf, f"'{name}' must be finite and not negative")
+    return weight
 
 
 def check_range(values: Tensor, end: float, message: str) -> None:
@@ -112,10 +121,10 @@ def id_spans(index: Tensor, name: str = "hyperedge_index") -> tuple[int, int]:
     """The largest id plus one in each row of a checked index. Refuses negative ids."""
     if index.size(1) == 0:
         return 0, 0
-    low, high = min(index.amin(1).tolist()), index.amax(1).tolist()
-    if low < 0:
+    bounds = torch.stack([*torch.aminmax(index[0]), *torch.aminmax(index[1])]).tolist()
+    if (low := min(bounds)) < 0:
         raise ValueError(f"'{name}' holds the negative id {low}; ids count from 0")
-    return high[0] + 1, high[1] + 1
+    return bounds[1] + 1, bounds[3] + 1
 
 
 def resolve_count(

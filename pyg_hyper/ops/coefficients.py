@@ -1,0 +1,106 @@
+"""Per-incidence coefficients: shares, softmax and degree normalisation.
+
+Every aggregation is then one weighted sum. A zero degree gives 0, with finite gradients.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from pyg_hyper.ops import torch_backend as backend
+from pyg_hyper.ops.primitives import lift, segment_sum
+from pyg_hyper.structure import Incidence
+from pyg_hyper.structure.checks import working_dtype
+
+#: Within this bound ``exp`` and its sums are far from float32's limits.
+_SAFE_EXPONENT = 30.0
+
+
+def divisor(total: Tensor) -> Tensor:
+    """``total`` with infinity for 0, so that a quotient and its gradients are 0 there."""
+    return total.masked_fill(total < torch.finfo(total.dtype).tiny, math.inf)
+
+
+def align(weight: Tensor, like: Tensor) -> Tensor:
+    """``weight`` with trailing dimensions of size 1, to broadcast against ``like``."""
+    missing = like.dim() - weight.dim()
+    return weight.reshape(*weight.shape, *[1] * missing) if missing > 0 else weight
+
+
+def product(first: Tensor | None, second: Tensor | None) -> Tensor | None:
+    """The product of two per-incidence tensors, where None stands for ones."""
+    if first is None or second is None:
+        return second if first is None else first
+    return align(first, second) * align(second, first)
+
+
+def share(weight: Tensor, incidence: Incidence) -> Tensor:
+    """Each incidence's part of its hyperedge's total ``weight``."""
+    return weight / lift(divisor(segment_sum(weight, incidence)), incidence)
+
+
+def mean_coefficients(incidence: Incidence, weight: Tensor | None, dtype: torch.dtype) -> Tensor:
+    """The coefficients of a weighted mean over each hyperedge, for features of ``dtype``."""
+    if weight is not None:
+        return share(weight, incidence)
+    dtype = working_dtype(dtype)
+    return incidence.constants(("mean", dtype), lambda: (1 / _sizes(incidence, dtype),))[0]
+
+
+def _sizes(incidence: Incidence, dtype: torch.dtype) -> Tensor:
+    """The size of each incidence's hyperedge."""
+    return lift(incidence.by_edge.ptr.diff().to(dtype), incidence)
+
+
+def softmax(score: Tensor, incidence: Incidence, weight: Tensor | None = None) -> Tensor:
+    """The softmax of per-incidence scores within each hyperedge.
+
+    ``weight`` counts each term that many times; 0 leaves it out.
+    """
+    score = score.to(working_dtype(score.dtype))
+    if score.numel() == 0:
+        return score
+    plain = score.detach()
+    if weight is not None:
+        weight = align(weight, score)
+        plain = plain.masked_fill(weight == 0, -math.inf)
+    elif score.is_cpu and all(abs(end.item()) < _SAFE_EXPONENT for end in torch.aminmax(plain)):
+        # The maxima would cost more than the rest, and change nothing.
+        return share(score.exp(), incidence)
+    largest = backend.segment_max(plain, incidence.by_edge).clamp_min(torch.finfo(plain.dtype).min)
+    shifted = score - lift(largest, incidence)
+    if weight is None:
+        return share(shifted.exp(), incidence)
+    # Only a term that is left out can exceed its set's maximum.
+    return share(shifted.clamp_max(_SAFE_EXPONENT).exp() * weight, incidence)
+
+
+def normalize(
+    incidence: Incidence,
+    hyperedge_weight: Tensor | None,
+    incidence_weight: Tensor | None,
+    symmetric: bool,
+    dtype: torch.dtype,
+) -> tuple[Tensor, Tensor]:
+    r"""The coefficients of the two stages of a normalised propagation.
+
+    Together they apply :math:`D_v^{-1/2} H W D_e^{-1} H^\top D_v^{-1/2}` if ``symmetric``, and
+    :math:`D_v^{-1} H W D_e^{-1} H^\top` otherwise. ``incidence_weight`` may have heads.
+    """
+    dual, dtype = incidence.t(), working_dtype(dtype)
+    lifted = None if hyperedge_weight is None else lift(hyperedge_weight, incidence)
+    weight = product(incidence_weight, lifted)
+    if not symmetric:
+        to_edges = mean_coefficients(incidence, incidence_weight, dtype)
+        return to_edges, mean_coefficients(dual, weight, dtype)
+    if weight is None:
+
+        def build() -> tuple[Tensor, Tensor]:
+            scale = _sizes(dual, dtype).rsqrt()
+            return scale / _sizes(incidence, dtype), scale
+
+        to_edges, to_nodes = incidence.constants(("symmetric", dtype), build)
+        return to_edges, to_nodes
+    root = lift(divisor(segment_sum(weight, dual)).sqrt(), dual)
+    return mean_coefficients(incidence, incidence_weight, dtype) / root, weight / root

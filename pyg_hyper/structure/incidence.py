@@ -1,0 +1,157 @@
+"""A checked hypergraph structure, sorted in both directions."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch_geometric import EdgeIndex
+
+from pyg_hyper.structure.checks import check_index, id_spans, resolve_count
+from pyg_hyper.structure.csr import CSR, index_dtype
+
+
+class Incidence:
+    """Which nodes lie in which hyperedges, checked and sorted once.
+
+    Layers take one in place of ``hyperedge_index``. It is immutable and holds its own copy of
+    the index. Whatever is per incidence (weights, attention) keeps the order of that index.
+
+    Args:
+        hyperedge_index: Node ids in row 0 and hyperedge ids in row 1, in any order. A repeated
+            pair counts twice.
+        num_nodes: The number of nodes. (default: the largest node id plus one)
+        num_edges: The number of hyperedges. (default: the largest hyperedge id plus one)
+
+    Example:
+        >>> incidence = Incidence(torch.tensor([[0, 1, 1, 2], [0, 0, 1, 1]]), num_nodes=4)
+        >>> incidence
+        Incidence(num_nodes=4, num_edges=2, num_incidences=4)
+        >>> incidence.node_degree.tolist()
+        [1, 2, 1, 0]
+    """
+
+    __slots__ = ("by_edge", "by_node")
+    by_edge: CSR
+    by_node: CSR
+
+    def __init__(
+        self, hyperedge_index: Tensor, num_nodes: int | None = None, num_edges: int | None = None
+    ) -> None:
+        index, num_nodes, num_edges = unwrap_index(hyperedge_index, num_nodes, num_edges)
+        self._sort(index, *resolve_sizes(id_spans(index), index.size(1), num_nodes, num_edges))
+
+    @classmethod
+    def trusted(cls, index: Tensor, num_nodes: int, num_edges: int) -> "Incidence":
+        """Build from an index whose ids are known to be in range."""
+        incidence = object.__new__(cls)
+        incidence._sort(index, num_nodes, num_edges)
+        return incidence
+
+    def _sort(self, index: Tensor, num_nodes: int, num_edges: int) -> None:
+        with torch.inference_mode(False):
+            dtype = index_dtype(index.size(1), num_nodes, num_edges)
+            nodes, edges = index.to(dtype, copy=True, memory_format=torch.contiguous_format)
+            self.by_edge = CSR(edges, nodes, num_edges, num_nodes)
+            self.by_node = CSR(nodes, edges, num_nodes, num_edges)
+
+    @property
+    def num_nodes(self) -> int:
+        """The number of nodes, isolated ones included."""
+        return self.by_node.num_rows
+
+    @property
+    def num_edges(self) -> int:
+        """The number of hyperedges, empty ones included."""
+        return self.by_edge.num_rows
+
+    @property
+    def num_incidences(self) -> int:
+        """The number of (node, hyperedge) pairs."""
+        return self.by_edge.ids.size(0)
+
+    @property
+    def device(self) -> torch.device:
+        """The device that holds the structure."""
+        return self.by_edge.ids.device
+
+    @property
+    def hyperedge_index(self) -> Tensor:
+        """A new int64 copy of the index, in the order it was given."""
+        return torch.stack([self.by_node.ids, self.by_edge.ids]).long()
+
+    @property
+    def node_degree(self) -> Tensor:
+        """The number of incidences of each node."""
+        return self.by_node.ptr.diff().long()
+
+    @property
+    def edge_size(self) -> Tensor:
+        """The number of incidences of each hyperedge."""
+        return self.by_edge.ptr.diff().long()
+
+    def t(self) -> "Incidence":
+        """The dual hypergraph, in which nodes and hyperedges swap roles. Copies nothing."""
+        dual = object.__new__(Incidence)
+        dual.by_edge, dual.by_node = self.by_node, self.by_edge
+        return dual
+
+    def to(self, device: torch.device | str | int, non_blocking: bool = False) -> "Incidence":
+        """The same structure on ``device``."""
+        # A copy to the host must have arrived before it is sorted.
+        index = self.hyperedge_index.to(device, non_blocking=non_blocking and self.device.type == "cpu")
+        if index.device == self.device:
+            return self
+        return Incidence.trusted(index, self.num_nodes, self.num_edges)
+
+    def constants(self, key: Hashable, build: Callable[[], tuple[Tensor, ...]]) -> tuple[Tensor, ...]:
+        """Per-incidence tensors that depend on the structure alone, computed once."""
+
+        def build_and_register() -> tuple[tuple[Tensor, ...], list[int]]:
+            values = build()
+            for value in values:
+                self.by_edge.constants[id(value)] = self.by_node.constants[id(value)] = value
+            return values, [value._version for value in values]
+
+        values, versions = self.by_edge.memo(key, build_and_register)
+        if [value._version for value in values] == versions:
+            return values
+        # A hook or a subclass wrote into one.
+        self.by_edge.forget()
+        self.by_node.forget()
+        return self.constants(key, build)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Incidence, (self.hyperedge_index, self.num_nodes, self.num_edges)
+
+    def __repr__(self) -> str:
+        return (
+            f"Incidence(num_nodes={self.num_nodes}, num_edges={self.num_edges}, "
+            f"num_incidences={self.num_incidences})"
+        )
+
+
+def unwrap_index(
+    index: Any, num_nodes: int | None, num_edges: int | None
+) -> tuple[Tensor, int | None, int | None]:
+    """A plain, well-formed index tensor. An ``EdgeIndex`` supplies the counts that are missing."""
+    if isinstance(index, EdgeIndex):
+        rows, cols = index.sparse_size()
+        num_nodes = rows if num_nodes is None else num_nodes
+        num_edges = cols if num_edges is None else num_edges
+        index = index.as_tensor()
+    check_index(index)
+    return index, num_nodes, num_edges
+
+
+def resolve_sizes(
+    spans: tuple[int, int], entries: int, num_nodes: int | None, num_edges: int | None
+) -> tuple[int, int]:
+    """The node and hyperedge counts of an index whose ids lie below ``spans``."""
+    return (
+        resolve_count("num_nodes", num_nodes, spans[0], entries),
+        resolve_count("num_edges", num_edges, spans[1], entries),
+    )
+
+
+torch.serialization.add_safe_globals([Incidence])
