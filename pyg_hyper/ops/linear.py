@@ -18,17 +18,22 @@ _HAS_ONEDNN = (
 )
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """``x @ weight.T + bias``, for a dense or sparse ``x``."""
+def check_input(x: Tensor, weight: Tensor) -> None:
+    """Require features that fit a linear map."""
     if x.size(-1) != weight.size(1):
         raise ValueError(
             f"'x' has {x.size(-1)} channels but the layer's 'in_channels' is {weight.size(1)}"
         )
+    if x.device != weight.device:
+        raise ValueError(f"'x' is on device {x.device} but the layer is on {weight.device}")
+    if x.dtype != weight.dtype and not torch.is_autocast_enabled(x.device.type):
+        raise TypeError(f"'x' is {x.dtype} but the layer is {weight.dtype}; convert one with .to()")
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """``x @ weight.T + bias``, for a dense or sparse ``x``."""
+    check_input(x, weight)
     autocast = torch.is_autocast_enabled(x.device.type)
-    if x.dtype != weight.dtype and not autocast:
-        raise TypeError(
-            f"'x' is {x.dtype} but the layer's parameters are {weight.dtype}; convert one with .to()"
-        )
     x = sparsify(x)
     if x.layout != torch.strided:
         pattern, values = entries(x)
@@ -48,9 +53,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return F.linear(x, weight, bias)
 
 
-def sparse_norm_linear(
-    x: Tensor, norm: torch.nn.LayerNorm, weight: Tensor, bias: Tensor
-) -> Tensor:
+def sparse_norm_linear(x: Tensor, norm: torch.nn.LayerNorm, weight: Tensor, bias: Tensor) -> Tensor:
     """``linear(norm(x))`` for a sparse ``x``, without forming the dense ``norm(x)``."""
     pattern, values = entries(x)
     wide = values.double()  # The variance is a difference of squares.

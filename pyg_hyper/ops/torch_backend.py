@@ -75,7 +75,9 @@ def _per_head(csr: CSR, heads: int) -> CSR:
         rows, cols = csr.num_rows * heads, csr.num_cols * heads
         dtype = index_dtype(csr.ids.size(0) * heads, rows, cols)
         head = torch.arange(heads, dtype=dtype, device=csr.ids.device)
-        ids, others = ((v.to(dtype)[:, None] * heads + head).view(-1) for v in (csr.ids, csr.others))
+        ids, others = (
+            (v.to(dtype)[:, None] * heads + head).view(-1) for v in (csr.ids, csr.others)
+        )
         return CSR(ids, others, rows, cols)
 
     return csr if heads == 1 else csr.memo(("heads", heads), build)

@@ -25,10 +25,18 @@ def check_count(name: str, value: Any, minimum: int = 0) -> int:
     return count
 
 
-def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
-    """Require one of ``choices``."""
+def head_width(name: str, channels: int, heads: int) -> int:
+    """The width of each of ``heads`` heads that share ``channels``."""
+    if check_count(name, channels, 1) % check_count("heads", heads, 1):
+        raise ValueError(f"'{name}' ({channels}) must be divisible by 'heads' ({heads})")
+    return channels // heads
+
+
+def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
+    """Return ``value``, which must be one of ``choices``."""
     if value not in choices:
         raise ValueError(f"'{name}' must be one of {', '.join(map(repr, choices))} (got {value!r})")
+    return value
 
 
 def check_probability(name: str, value: float) -> float:

@@ -47,7 +47,17 @@ class CSR:
         constants: Per-entry tensors that never change, by ``id``. Kernels may keep sorted copies.
     """
 
-    __slots__ = ("_memo", "col", "constants", "ids", "num_cols", "num_rows", "others", "perm", "ptr")
+    __slots__ = (
+        "_memo",
+        "col",
+        "constants",
+        "ids",
+        "num_cols",
+        "num_rows",
+        "others",
+        "perm",
+        "ptr",
+    )
 
     def __init__(self, ids: Tensor, others: Tensor, num_rows: int, num_cols: int) -> None:
         self.ids, self.others = ids, others

@@ -99,12 +99,16 @@ class Incidence:
     def to(self, device: torch.device | str | int, non_blocking: bool = False) -> "Incidence":
         """The same structure on ``device``."""
         # A copy to the host must have arrived before it is sorted.
-        index = self.hyperedge_index.to(device, non_blocking=non_blocking and self.device.type == "cpu")
+        index = self.hyperedge_index.to(
+            device, non_blocking=non_blocking and self.device.type == "cpu"
+        )
         if index.device == self.device:
             return self
         return Incidence.trusted(index, self.num_nodes, self.num_edges)
 
-    def constants(self, key: Hashable, build: Callable[[], tuple[Tensor, ...]]) -> tuple[Tensor, ...]:
+    def constants(
+        self, key: Hashable, build: Callable[[], tuple[Tensor, ...]]
+    ) -> tuple[Tensor, ...]:
         """Per-incidence tensors that depend on the structure alone, computed once."""
 
         def build_and_register() -> tuple[tuple[Tensor, ...], list[int]]:

@@ -1,0 +1,126 @@
+"""The base class of every layer."""
+
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from pyg_hyper.nn.conv.propagation import Propagation
+from pyg_hyper.ops.coefficients import product
+from pyg_hyper.ops.primitives import lift
+from pyg_hyper.structure import Hypergraph
+
+_REMEDIES = {
+    "hyperedge_weight": "; weigh members with 'incidence_weight', for example "
+    "hyperedge_weight[hyperedge_index[1]]",
+    "hyperedge_attr": "; only attention reads it",
+    "hyperedge_group": "; only adaptive fusion reads it",
+}
+
+
+class States(NamedTuple):
+    """Everything that one layer computes."""
+
+    #: ``[N, *]``: what calling the layer returns.
+    nodes: Tensor
+    #: ``[M, *]``: the result of the first stage.
+    hyperedges: Tensor
+    #: ``[nnz, heads]`` in the order of the index, or a pair if each stage has its own.
+    attention: Tensor | tuple[Tensor, Tensor] | None = None
+
+
+def reject_unused(owner: Any, graph: Hypergraph) -> None:
+    """Refuse the per-hyperedge inputs that are not among ``owner.uses``."""
+    for name, remedy in _REMEDIES.items():
+        if getattr(graph, name) is not None and name not in owner.uses:
+            raise ValueError(f"This {type(owner).__name__} does not use '{name}'{remedy}")
+
+
+class HyperMessagePassing(Propagation):
+    r"""Message passing in two stages: nodes to hyperedges, then hyperedges to nodes.
+
+    This is the general form of HGNN+ (Gao et al., TPAMI 2022), with a message and an update for
+    each stage. As it stands the layer aggregates twice. A subclass overrides ``message`` and
+    ``update``, which may ask for ``stage`` (``"to_edges"`` or ``"to_nodes"``), or ``convolve``.
+
+    Args:
+        aggr: The aggregation of both stages, in any form that PyG takes. Sum, mean, max and min
+            are fused.
+        aggr_kwargs: Arguments for an aggregation that is given by name.
+
+    Example:
+        >>> import torch
+        >>> index = torch.tensor([[0, 1, 1, 2], [0, 0, 1, 1]])
+        >>> HyperMessagePassing("mean")(torch.tensor([[1.0], [2.0], [4.0]]), index).T
+        tensor([[1.5000, 2.2500, 3.0000]])
+    """
+
+    #: The node-to-node steps that an output depends on.
+    num_hops = 1
+    #: The per-hyperedge inputs that the layer reads. It refuses the others.
+    uses: tuple[str, ...] = ("hyperedge_weight",)
+
+    def forward(
+        self,
+        x: Tensor,
+        hyperedge_index: Any,
+        hyperedge_weight: Tensor | None = None,
+        hyperedge_attr: Tensor | None = None,
+        num_edges: int | None = None,
+        incidence_weight: Tensor | None = None,
+        *,
+        hyperedge_group: Tensor | None = None,
+    ) -> Tensor:
+        """New features for the ``N`` nodes.
+
+        Args:
+            x: Node features ``[N, F]``, dense or sparse.
+            hyperedge_index: A ``[2, nnz]`` tensor of node ids over hyperedge ids, an
+                ``EdgeIndex``, an ``Incidence``, or a sparse ``N x M`` matrix whose values are
+                incidence weights.
+            hyperedge_weight: ``[M]`` weights. 0 deletes a hyperedge.
+            hyperedge_attr: ``[M, F]`` hyperedge features.
+            num_edges: ``M``. (default: from a per-hyperedge argument, else the largest id)
+            incidence_weight: ``[nnz]`` weights, in the order of the index.
+            hyperedge_group: ``[M]`` group numbers, for adaptive fusion.
+        """
+        graph = Hypergraph.resolve(
+            x, hyperedge_index, hyperedge_weight, hyperedge_attr, num_edges, incidence_weight,
+            hyperedge_group,
+        )  # fmt: skip
+        reject_unused(self, graph)
+        return self.convolve_nodes(x, graph)
+
+    def states(self, x: Tensor, hyperedge_index: Any, *args: Any, **kwargs: Any) -> States:
+        """Like calling the layer, but gives hyperedge embeddings and attention weights too."""
+        graph = Hypergraph.resolve(x, hyperedge_index, *args, **kwargs)
+        reject_unused(self, graph)
+        return self.convolve(x, graph)
+
+    def convolve(self, x: Tensor, graph: Hypergraph) -> States:
+        """The layer's equation, on checked input."""
+        weight = graph.hyperedge_weight
+        weight = None if weight is None else lift(weight, graph.incidence)
+        to_edges = graph.incidence_weight
+        return self.two_stages(x.to_dense(), graph, to_edges, product(to_edges, weight))
+
+    def convolve_nodes(self, x: Tensor, graph: Hypergraph) -> Tensor:
+        """The nodes of ``convolve``. Override it if they alone can be had for less."""
+        return self.convolve(x, graph).nodes
+
+    def two_stages(
+        self,
+        x: Tensor,
+        graph: Hypergraph,
+        to_edges: Tensor | None,
+        to_nodes: Tensor | None,
+        **kwargs: Any,
+    ) -> States:
+        """Propagate to the hyperedges and back, with these per-incidence weights."""
+        incidence = graph.incidence
+        edges = self.propagate(
+            incidence, x=(x, graph.hyperedge_attr), weight=to_edges, stage="to_edges", **kwargs
+        )
+        nodes = self.propagate(
+            incidence.t(), x=(edges, x), weight=to_nodes, stage="to_nodes", **kwargs
+        )
+        return States(nodes, edges)

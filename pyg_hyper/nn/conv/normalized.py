@@ -1,0 +1,100 @@
+"""What HGNN, HGNN+ and HCHA share: a linear map and a degree-normalised propagation."""
+
+import torch
+from torch import Tensor
+from torch_geometric.nn.inits import zeros
+
+from pyg_hyper.nn.conv.base import HyperMessagePassing, States
+from pyg_hyper.nn.dense import Linear, is_plain
+from pyg_hyper.ops.coefficients import normalize
+from pyg_hyper.ops.features import sparsify
+from pyg_hyper.ops.linear import check_input
+from pyg_hyper.ops.primitives import spmm
+from pyg_hyper.structure import Hypergraph, Incidence
+from pyg_hyper.structure.checks import check_count
+
+#: What a multiplication in a dense product costs, if one in a sparse product costs 1.
+_DENSE_COST = 0.15
+
+
+class NormalizedConv(HyperMessagePassing):
+    """``P X Θ + b``, where ``P`` is the symmetric or the row-normalised propagation."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        *,
+        symmetric: bool,
+        bias: bool,
+        bias_first: bool,
+        heads: int = 1,
+        concat: bool = True,
+    ) -> None:
+        super().__init__("sum")
+        if bias_first and not bias:
+            raise ValueError("'bias_first' needs bias=True")
+        self.in_channels = in_channels
+        self.out_channels = check_count("out_channels", out_channels, 1)
+        self.symmetric, self.bias_first = symmetric, bias_first
+        self.lin = Linear(in_channels, heads * out_channels, False, "glorot")
+        width = heads * out_channels if concat or bias_first else out_channels
+        self.register_parameter("bias", torch.nn.Parameter(torch.zeros(width)) if bias else None)
+
+    def reset_parameters(self) -> None:
+        """Draw the parameters anew."""
+        super().reset_parameters()
+        self.lin.reset_parameters()
+        zeros(self.bias)
+
+    def coefficients(self, x: Tensor, graph: Hypergraph) -> tuple[Tensor, Tensor]:
+        """The per-incidence weights of the two stages."""
+        return normalize(
+            graph.incidence, graph.hyperedge_weight, graph.incidence_weight, self.symmetric, x.dtype
+        )
+
+    def project(self, x: Tensor) -> Tensor:
+        """``X Θ``, with the bias if that comes first."""
+        x = self.lin(x)
+        return x + self.bias.to(x.dtype) if self.bias_first else x
+
+    def add_bias(self, out: Tensor, owned: bool) -> Tensor:
+        """Add the bias if it comes last; in place if nothing else holds ``out``."""
+        if self.bias is None or self.bias_first:
+            return out
+        return out.add_(self.bias) if owned else out + self.bias.to(out.dtype)
+
+    def convolve(self, x: Tensor, graph: Hypergraph) -> States:
+        nodes, edges, _ = self.two_stages(self.project(x), graph, *self.coefficients(x, graph))
+        return States(self.add_bias(nodes, self.may_rearrange()), edges)
+
+    def convolve_nodes(self, x: Tensor, graph: Hypergraph) -> Tensor:
+        out = self.rearranged(x, graph) if type(self).convolve is NormalizedConv.convolve else None
+        return self.convolve(x, graph).nodes if out is None else out
+
+    def rearranged(self, x: Tensor, graph: Hypergraph) -> Tensor | None:
+        """The output with the linear map where it costs least, or None if it may not move."""
+        if self.bias_first or not (self.may_rearrange() and is_plain(self.lin, Linear)):
+            return None
+        check_input(x, self.lin.weight)
+        x, incidence = sparsify(x), graph.incidence
+        place = (
+            _cheapest_place(incidence, *self.lin.weight.shape) if x.layout == torch.strided else 0
+        )
+        to_edges, to_nodes = self.coefficients(x, graph)
+        x = spmm(self.lin(x) if place == 0 else x, to_edges, incidence)
+        x = spmm(self.lin(x) if place == 1 else x, to_nodes, incidence.t())
+        return self.add_bias(self.lin(x) if place == 2 else x, owned=True)
+
+
+def _cheapest_place(incidence: Incidence, out_channels: int, in_channels: int) -> int:
+    """How many stages should come before the linear map."""
+    nodes, edges, entries = incidence.num_nodes, incidence.num_edges, incidence.num_incidences
+    first, second = entries + edges, entries + nodes
+    dense = _DENSE_COST * in_channels * out_channels
+    costs = (
+        dense * nodes + (first + second) * out_channels,
+        dense * edges + first * in_channels + second * out_channels,
+        dense * nodes + (first + second) * in_channels,
+    )
+    return costs.index(min(costs))

@@ -1,0 +1,126 @@
+"""The dense parts of layers: linear maps, dropout and the AllSet perceptron."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
+import torch_geometric.nn
+from torch import Tensor
+from torch.nn.modules.lazy import LazyModuleMixin
+
+from pyg_hyper.ops.dropout import dropout
+from pyg_hyper.ops.features import sparsify
+from pyg_hyper.ops.linear import check_input, linear, sparse_norm_linear
+from pyg_hyper.structure.checks import check_count, check_probability
+
+
+def is_plain(module: object, kind: type) -> bool:
+    """Whether ``module`` is exactly a ``kind`` and has no hooks, so that we may bypass its call.
+
+    A lazy module has a hook until it knows its size.
+    """
+    return (
+        type(module) is kind
+        and isinstance(module, torch.nn.Module)
+        and not (module._forward_hooks or module._forward_pre_hooks)
+        and not (module._backward_hooks or module._backward_pre_hooks)
+    )
+
+
+class Linear(torch_geometric.nn.Linear):
+    """PyG's lazy ``Linear``, which also takes sparse features."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        bias: bool = True,
+        weight_initializer: str | None = None,
+    ) -> None:
+        in_channels = check_count("in_channels", in_channels, -1)
+        out_channels = check_count("out_channels", out_channels, 1)
+        super().__init__(in_channels, out_channels, bias, weight_initializer)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
+
+
+class Dropout(torch.nn.Dropout):
+    """A faster ``Dropout``, which also takes sparse features."""
+
+    def __init__(self, p: float, name: str = "dropout") -> None:
+        super().__init__(check_probability(name, p))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return dropout(x, self.p, self.training)
+
+
+def activate(x: Tensor, act: Callable[[Tensor], Tensor] | None, drop: torch.nn.Module) -> Tensor:
+    """``drop(act(x))``, in one step where we can."""
+    if is_plain(act, torch.nn.ReLU) and is_plain(drop, Dropout):
+        assert isinstance(drop, Dropout)
+        return dropout(x, drop.p, drop.training, relu=True)
+    return drop(x if act is None else act(x))
+
+
+class _LazyLayerNorm(LazyModuleMixin, torch.nn.LayerNorm):
+    """A ``LayerNorm`` that takes its width from its first input or from a state dict."""
+
+    cls_to_become = torch.nn.LayerNorm
+
+    def __init__(self) -> None:
+        super().__init__(0)
+        self.weight = torch.nn.UninitializedParameter()  # type: ignore[assignment]
+        self.bias = torch.nn.UninitializedParameter()  # type: ignore[assignment]
+
+    def reset_parameters(self) -> None:
+        if not torch.nn.parameter.is_lazy(self.weight):
+            super().reset_parameters()
+
+    def initialize_parameters(self, x: Tensor) -> None:  # type: ignore[override]
+        self.normalized_shape = (x.size(-1),)
+        if isinstance(self.weight, torch.nn.UninitializedParameter):
+            self.weight.materialize(self.normalized_shape)
+            self.bias.materialize(self.normalized_shape)
+            self.reset_parameters()
+
+
+class MLP(torch.nn.Module):
+    """AllSet's perceptron: norm, then (linear, ReLU, norm, dropout) repeated, then linear."""
+
+    def __init__(
+        self, in_channels: int, out_channels: int, num_layers: int, norm: bool, dropout: float
+    ) -> None:
+        super().__init__()
+        widths = [in_channels] + [out_channels] * check_count("mlp_layers", num_layers, 1)
+        self.lins = torch.nn.ModuleList(Linear(*pair) for pair in pairwise(widths))
+        self.norms = torch.nn.ModuleList(
+            torch.nn.LayerNorm(width) if width > 0 else _LazyLayerNorm()
+            for width in (widths[:-1] if norm else [])
+        )
+        self.dropout = Dropout(dropout)
+
+    def reset_parameters(self) -> None:
+        """Draw the parameters anew."""
+        for module in (*self.lins, *self.norms):
+            module.reset_parameters()  # type: ignore[operator]
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self._first_layer(x)
+        for i in range(1, len(self.lins)):
+            x = x.relu_() if is_plain(self.lins[i - 1], Linear) else x.relu()
+            x = self.lins[i](self.dropout(self.norms[i](x) if self.norms else x))
+        return x
+
+    def _first_layer(self, x: Tensor) -> Tensor:
+        lin = self.lins[0]
+        if not self.norms:
+            return lin(x)
+        norm, x = self.norms[0], sparsify(x)
+        if is_plain(lin, Linear) and is_plain(norm, torch.nn.LayerNorm):
+            assert isinstance(lin, Linear)
+            assert isinstance(norm, torch.nn.LayerNorm)
+            check_input(x, lin.weight)
+            if x.layout != torch.strided:
+                return sparse_norm_linear(x, norm, lin.weight, lin.bias)
+        return lin(norm(x.to_dense()))
