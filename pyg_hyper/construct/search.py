@@ -1,0 +1,100 @@
+"""Exact Euclidean search, in blocks.
+
+A fast search with rounding errors proposes candidates, and exact float64 distances decide.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.spatial
+import torch
+from torch import Tensor
+
+#: The most distances or coordinates that are held at a time.
+_BLOCK = 2**22
+#: Up to this many dimensions, and from this many points, a k-d tree beats comparing all pairs.
+_TREE_DIMENSIONS, _TREE_POINTS = 10, 2048
+
+
+class Search:
+    """Compares all pairs through a matrix product. Distances are squared."""
+
+    def __init__(self, x: Tensor) -> None:
+        self.x = x.double()
+        centred = self.x - self.x.mean(0)
+        self.unit = float(centred.abs().max()) ** 2 or 1.0
+        exact_float32 = x.is_cpu and torch.backends.mkldnn.matmul.fp32_precision in ("none", "ieee")
+        dtype = torch.float32 if exact_float32 and x.dtype != torch.float64 else torch.float64
+        self.points = (centred / self.unit**0.5).to(dtype)
+        self.norms = self.points.square().sum(1)
+        # Shrinking the norms by the worst rounding error makes each distance a lower bound.
+        self.shrunk = self.norms * (1 - (x.size(1) + 8) * torch.finfo(dtype).eps)
+
+    def blocks(self, rows: Tensor) -> tuple[Tensor, ...]:
+        """``rows`` in pieces small enough to compare with every point."""
+        return rows.split(max(16, _BLOCK // self.x.size(0)))
+
+    def _distances(self, rows: Tensor, norms: Tensor) -> Tensor:
+        with torch.autocast(self.x.device.type, enabled=False):
+            return torch.addmm(norms, self.points[rows], self.points.T, alpha=-2).add_(
+                norms[rows, None]
+            )
+
+    def closest(self, count: int) -> tuple[Tensor, Tensor]:
+        """About the ``count`` closest to each point, and a lower bound for the last and the rest."""
+        rows = torch.arange(self.x.size(0), device=self.x.device)
+        found = [
+            self._distances(b, self.shrunk).topk(count, largest=False) for b in self.blocks(rows)
+        ]
+        bound = torch.cat([values[:, -1] for values, _ in found]).double() * self.unit
+        return torch.cat([ids for _, ids in found]), bound
+
+    def candidates(self, rows: Tensor, limit: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Sorted (row, point) pairs, among them all within ``limit[row]``. No row is split."""
+        for block in self.blocks(rows):
+            scaled = (limit[block, None] / self.unit * (1 + 1e-6)).to(self.points.dtype)
+            row, point = (self._distances(block, self.shrunk) <= scaled).nonzero().T
+            yield block[row], point
+
+    def exact(self, first: Tensor, second: Tensor) -> Tensor:
+        """The distance of each pair."""
+        step = max(1, _BLOCK // 16 // self.x.size(1))
+        pairs = zip(first.split(step), second.split(step), strict=True)
+        return torch.cat([self.x[a].sub_(self.x[b]).square_().sum(1) for a, b in pairs])
+
+    def mean_distance(self) -> Tensor:
+        """The mean distance, not squared, from each point to all."""
+        means = []
+        for block in self.blocks(torch.arange(self.x.size(0), device=self.x.device)):
+            squares = self._distances(block, self.norms).scatter_(1, block[:, None], 0)
+            means.append(squares.clamp_min_(0).sqrt_().mean(1))
+        return torch.cat(means).double() * self.unit**0.5
+
+
+class _TreeSearch(Search):
+    def __init__(self, x: Tensor) -> None:
+        super().__init__(x)
+        self.tree = scipy.spatial.KDTree(self.x.numpy())
+        self.workers = torch.get_num_threads()
+
+    def closest(self, count: int) -> tuple[Tensor, Tensor]:
+        distance, ids = self.tree.query(self.tree.data, range(1, count + 1), workers=self.workers)
+        return torch.from_numpy(ids), torch.from_numpy(distance[:, -1] ** 2 * (1 - 1e-12))
+
+    def candidates(self, rows: Tensor, limit: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        reach, start, size = (limit.sqrt() * (1 + 1e-12)).numpy(), 0, 16
+        while start < rows.numel():
+            block = rows[start : start + size].numpy()
+            found = self.tree.query_ball_point(
+                self.tree.data[block], reach[block], workers=self.workers, return_sorted=True
+            )
+            row = np.repeat(block, [len(points) for points in found])
+            yield torch.from_numpy(row), torch.from_numpy(np.concatenate(found).astype(np.int64))
+            start += size
+            size = max(1, min(2 * size, 2**14, _BLOCK * size // max(1, len(row))))
+
+
+def search(x: Tensor) -> Search:
+    """The faster search for these points."""
+    small = x.is_cpu and x.size(1) <= _TREE_DIMENSIONS and x.size(0) >= _TREE_POINTS
+    return _TreeSearch(x) if small else Search(x)
