@@ -1,0 +1,154 @@
+"""Each contest gives our step and the peers', once they are shown to compute the same."""
+
+import itertools
+from functools import partial
+
+import torch
+from baselines import (
+    Bound,
+    ScatterAllSet,
+    ScatterAttention,
+    ScatterDeepSets,
+    convolutions,
+    two_layers,
+)
+from torch_geometric.nn import HypergraphConv
+from workloads import random_hypergraph
+
+from pyg_hyper import Hypergraph, clear_cache, nn
+from pyg_hyper.structure import add_self_loops
+from pyg_hyper.train.loop import split_nodes, train_step
+
+OURS = "pyg_hyper"
+
+
+def require_agreement(ours, peers, x):
+    """Give every peer our parameters, and compare outputs. Biases are 0, wherever they are added."""
+    with torch.no_grad():
+        expected = ours.eval()(x)
+        for name, peer in peers.items():
+            if isinstance(peer, ScatterAllSet):
+                peer.load_state_dict(ours.layer.state_dict())
+            else:
+                by_shape = {p.shape: p for p in ours.parameters()}
+                for parameter in peer.parameters():
+                    parameter.copy_(by_shape[parameter.shape])
+            error = (peer.eval()(x) - expected).norm() / expected.norm()
+            if not error < 1e-4:
+                raise AssertionError(f"{name} differs from ours by {error:.1e}")
+            peer.train()
+    ours.train()
+    clear_cache()  # Our first timed call is to be a cold one.
+
+
+def _backward_steps(layers, x):
+    def step(layer):
+        torch.autograd.grad(layer(x), [x, *layer.parameters()], grad)
+
+    x, grad = x.requires_grad_(), torch.randn_like(x)
+    return {name: partial(step, layer) for name, layer in layers.items()}
+
+
+def _training_steps(models, x, data):
+    nodes = split_nodes(data, 0).train
+
+    def step(model):
+        optimizer = torch.optim.Adam(model.parameters(), lr=1e-3, fused=True)
+        return partial(train_step, partial(model, x), optimizer, data.y, nodes)
+
+    return {name: step(model) for name, model in models.items()}
+
+
+def _looped(data):
+    """The index and sizes with self-loops, which our models add and the peers are given."""
+    incidence = add_self_loops(Hypergraph(data.incidence), data.x).incidence
+    return incidence.hyperedge_index, (incidence.num_nodes, incidence.num_edges)
+
+
+def _comparable(peers, symmetric):
+    return {name: peer for name, peer in peers.items() if not (symmetric and name == "PyG")}
+
+
+def layer(symmetric, data, x):
+    """One layer, 64 to 64 channels."""
+    index, x = data.hyperedge_index, torch.randn(data.num_nodes, 64, device=x.device)
+    ours = Bound((nn.HGNNConv if symmetric else nn.HGNNPlusConv)(64, 64), index).to(x.device)
+    builders = convolutions(index, (data.num_nodes, data.num_edges), symmetric)
+    peers = {name: build(64, 64).to(x.device) for name, build in builders.items()}
+    require_agreement(ours, _comparable(peers, symmetric), x)
+    return _backward_steps({OURS: ours, **peers}, x)
+
+
+def attention(data, x):
+    """One attention layer, 64 channels to 4 heads of 16, with hyperedge features."""
+    x, attr = (torch.randn(rows, 64, device=x.device) for rows in (data.num_nodes, data.num_edges))
+    structure = data.hyperedge_index, None, attr, data.num_edges
+    ours = Bound(nn.HCHAConv(64, 16, heads=4, recompute_degrees=False), *structure).to(x.device)
+    theirs = HypergraphConv(64, 16, use_attention=True, attention_mode="edge", heads=4)
+    peers = {"PyG": Bound(theirs, *structure).to(x.device)}
+    require_agreement(ours, peers, x)
+    ours.layer.recompute_degrees = True  # Checked with PyG's degrees, and timed with our default.
+    return _backward_steps({OURS: ours, **peers}, x)
+
+
+def network(symmetric, data, x):
+    """A training step of two layers of width 128."""
+    widths = x.size(1), 128, int(data.y.max()) + 1
+    model = (nn.HGNN if symmetric else nn.HGNNPlus)(*widths[:2], 2, widths[2], dropout=0.5)
+    ours = Bound(model, data.hyperedge_index).to(x.device)
+    builders = convolutions(*_looped(data), symmetric)
+    peers = {
+        n: two_layers(builders[n], *widths).to(x.device) for n in ("PyG", "DHG") if n in builders
+    }
+    require_agreement(ours, _comparable(peers, symmetric), x)
+    return _training_steps({OURS: ours, **peers}, x, data)
+
+
+def all_set(transformer, data, x):
+    """A training step of one layer of width 256."""
+    widths, options = (x.size(1), 256, int(data.y.max()) + 1), {"heads": 4} if transformer else {}
+    build = nn.AllSetTransformer if transformer else nn.AllDeepSets
+    model = build(*widths[:2], 1, widths[2], dropout=0.5, input_dropout=0.2, **options)
+    ours = Bound(model, data.hyperedge_index).to(x.device)
+    half = ScatterAttention if transformer else ScatterDeepSets
+    peers = {"scatter": ScatterAllSet(half, *widths, *_looped(data), **options).to(x.device)}
+    require_agreement(ours, peers, x)
+    return _training_steps({OURS: ours, **peers}, x, data)
+
+
+def new_index(incidences, use_attention, device):
+    """One layer of 64 channels, on an index of another size in each call, as mini-batches are."""
+    sizes = torch.linspace(incidences, 1.2 * incidences, 8 if incidences > 10**5 else 64)
+    batches = []
+    for data in (random_hypergraph(int(size), device=device) for size in sizes):
+        x, attr = torch.randn(2, data.num_nodes, 64, device=device)
+        options = {"hyperedge_attr": attr} if use_attention else {}
+        batches.append((x.clone().requires_grad_(), data.hyperedge_index, options))
+    layers = {OURS: nn.HGNNPlusConv(64, 64), "PyG": HypergraphConv(64, 64)}
+    if use_attention:
+        layers = {
+            OURS: nn.HCHAConv(64, 16, heads=4),
+            "PyG": HypergraphConv(64, 16, True, "edge", 4),
+        }
+
+    def step(conv, stream):
+        x, index, options = next(stream)
+        out = conv(x, index.clone(), **options)
+        torch.autograd.grad(out, [x, *conv.parameters()], x.detach())
+
+    return {
+        n: partial(step, conv.to(device), itertools.cycle(batches)) for n, conv in layers.items()
+    }
+
+
+LAYERS = {
+    "hgnn-layer": partial(layer, True),
+    "hgnnplus-layer": partial(layer, False),
+    "hcha-layer": attention,
+}
+STEPS = {
+    "hgnn-step": partial(network, True),
+    "hgnnplus-step": partial(network, False),
+    "allsettransformer-step": partial(all_set, True),
+    "alldeepsets-step": partial(all_set, False),
+}

@@ -1,0 +1,92 @@
+"""Accuracy, time per epoch and peak memory of the five models on named data sets."""
+
+import statistics
+import sys
+
+import torch
+from harness import describe, make_parser, peak_memory, positive, print_table, write_json
+from recipes import MODELS, prepare, recipe
+from tqdm import tqdm
+
+from pyg_hyper.datasets import DATASETS, DownloadError, HyperDataset
+from pyg_hyper.train.loop import fit, split_nodes
+
+
+def evaluate(name, dataset, data, seeds, epochs):
+    """Train one model once per seed."""
+    options, training = recipe(name, dataset)
+    training = training if epochs is None else {**training, "epochs": epochs}
+
+    def train(seed, **changes):
+        torch.manual_seed(seed)
+        model = MODELS[name](data.num_features, out_channels=int(data.y.max()) + 1, **options)
+        return fit(model.to(data.x.device), data, split_nodes(data, seed), **training | changes)
+
+    total = seeds * training["epochs"]
+    with tqdm(total=total, desc=f"{name} on {dataset}", leave=False, disable=None) as bar:
+        runs = [train(seed, on_epoch=bar.update) for seed in range(seeds)]
+    accuracies = [100 * run.test_accuracy for run in runs]
+    return {
+        "dataset": dataset,
+        "model": name,
+        "accuracy_mean": statistics.mean(accuracies),
+        "accuracy_std": statistics.stdev(accuracies) if seeds > 1 else None,
+        "epoch_ms": 1e3 * statistics.median(run.step_seconds for run in runs),
+        "peak_memory_mb": peak_memory(lambda: train(0, epochs=2), data.x.device) / 1e6,
+        "settings": options | training,
+        "runs": [run._asdict() for run in runs],
+    }
+
+
+def table_row(result):
+    spread = "" if result["accuracy_std"] is None else f" +- {result['accuracy_std']:.2f}"
+    figures = f"{result['epoch_ms']:.1f}", f"{result['peak_memory_mb']:.0f}"
+    return [result["dataset"], result["model"], f"{result['accuracy_mean']:.2f}{spread}", *figures]
+
+
+def dataset_name(text):
+    name = text.lower().replace("_", "-")
+    return "cocitation-cora" if name == "cora" else name
+
+
+def model_name(text):
+    names = {name.lower(): name for name in MODELS}
+    return names.get(text.lower().replace("+", "plus"), text)
+
+
+def main(argv=None):
+    parser = make_parser(__doc__, "node_classification.json")
+    parser.add_argument(
+        "--datasets", nargs="+", type=dataset_name, choices=list(DATASETS),
+        default=["cocitation-cora", "modelnet40"], help="data sets",
+    )  # fmt: skip
+    parser.add_argument(
+        "--models", nargs="+", type=model_name, choices=list(MODELS), default=list(MODELS),
+        help="models",
+    )  # fmt: skip
+    parser.add_argument("--seeds", type=positive, default=3, help="runs of each model")
+    parser.add_argument("--epochs", type=positive, help="epochs, in place of each recipe's")
+    args = parser.parse_args(argv)
+
+    report = {"environment": describe(args.device), "results": [], "skipped": {}}
+    for dataset in args.datasets:
+        try:
+            data = prepare(HyperDataset(args.root, dataset)[0], dataset).to(args.device)
+        except DownloadError as error:
+            report["skipped"][dataset] = str(error)
+            print(f"Skipping {dataset}. {error}", file=sys.stderr)
+            continue
+        for name in args.models:
+            report["results"].append(evaluate(name, dataset, data, args.seeds, args.epochs))
+            write_json(args.json, report)
+    if not report["results"]:
+        return "No data set could be loaded."
+    write_json(args.json, report)
+    header = ["Data set", "Model", "Test accuracy (%)", "ms per epoch", "Peak MB"]
+    print_table(header, [table_row(result) for result in report["results"]])
+    print(f"\n{args.seeds} seeds on {report['environment']['device']}; details in {args.json}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,45 @@
+"""The inputs that are timed."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import torch
+from recipes import prepare
+
+from pyg_hyper import HyperData
+from pyg_hyper.datasets import DATASETS, HyperDataset
+from pyg_hyper.datasets.download import fetch
+
+
+def random_hypergraph(incidences, power_law=False, device="cpu"):
+    """Sets of five members on average, with a fifth as many nodes as incidences.
+
+    Under a power law both sizes and degrees fall off as rank ** -0.75, so a few are huge.
+    """
+    count = max(2, incidences // 5)
+    draws = torch.rand(2, incidences, device=device, dtype=torch.float64)
+    index = ((draws**4 if power_law else draws) * count).long()
+    labels = torch.stack([torch.randperm(count, device=device) for _ in range(2)])
+    return HyperData(hyperedge_index=labels.gather(1, index), num_nodes=count, num_edges=count)
+
+
+def load(name, root):
+    """A data set, or ``uniform-N`` or ``powerlaw-N`` incidences, with features and labels.
+
+    Only the structure matters for timing. ModelNet40 has its real hyperedges with random features
+    and labels of the true shape, so its large feature file is not needed.
+    """
+    if match := re.fullmatch(r"(uniform|powerlaw)-(\d+)", name):
+        data = random_hypergraph(int(match[2]), match[1] == "powerlaw")
+        data.hyperedge_index = data.hyperedge_index.unique(dim=1)  # DHG drops repeated members.
+    elif name == "modelnet40":
+        file, folder = DATASETS[name].files[1], Path(root, name, "raw")
+        if not (folder / file.name).exists():
+            fetch(file, folder)
+        index = torch.from_numpy(np.loadtxt(folder / file.name, dtype=np.int64)).T
+        data = HyperData(hyperedge_index=(index - index.amin(1, keepdim=True)).contiguous())
+    else:
+        return prepare(HyperDataset(root, name)[0], name)
+    data.x, data.y = torch.randn(data.num_nodes, 100), torch.randint(40, (data.num_nodes,))
+    return data
