@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyg_hyper.ops.coefficients import align, divisor, product, softmax
-from pyg_hyper.ops.primitives import lift, segment_sum, spmm
+from pyg_hyper.ops.coefficients import divisor, product, softmax
+from pyg_hyper.ops.primitives import align, lift, segment_sum, spmm
 from pyg_hyper.ops.reduce import REDUCTIONS, reduce_members
 from pyg_hyper.structure import Incidence, as_incidence
 from pyg_hyper.structure.checks import (

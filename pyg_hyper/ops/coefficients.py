@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pyg_hyper.ops import torch_backend as backend
-from pyg_hyper.ops.primitives import lift, segment_sum
+from pyg_hyper.ops.primitives import align, lift, segment_sum
 from pyg_hyper.structure import Incidence
 from pyg_hyper.structure.checks import working_dtype
 
@@ -19,13 +19,7 @@ _SAFE_EXPONENT = 30.0
 
 def divisor(total: Tensor) -> Tensor:
     """``total`` with infinity for 0, so that a quotient and its gradients are 0 there."""
-    return total.masked_fill(total < torch.finfo(total.dtype).tiny, math.inf)
-
-
-def align(weight: Tensor, like: Tensor) -> Tensor:
-    """``weight`` with trailing dimensions of size 1, to broadcast against ``like``."""
-    missing = like.dim() - weight.dim()
-    return weight.reshape(*weight.shape, *[1] * missing) if missing > 0 else weight
+    return torch.threshold(total, torch.finfo(total.dtype).tiny, math.inf)
 
 
 def product(first: Tensor | None, second: Tensor | None) -> Tensor | None:
@@ -45,12 +39,14 @@ def mean_coefficients(incidence: Incidence, weight: Tensor | None, dtype: torch.
     if weight is not None:
         return share(weight, incidence)
     dtype = working_dtype(dtype)
-    return incidence.constants(("mean", dtype), lambda: (1 / _sizes(incidence, dtype),))[0]
+    return incidence.constants(("mean", dtype), lambda: (_sizes(incidence, dtype).reciprocal_(),))[
+        0
+    ]
 
 
 def _sizes(incidence: Incidence, dtype: torch.dtype) -> Tensor:
     """The size of each incidence's hyperedge."""
-    return lift(incidence.by_edge.ptr.diff().to(dtype), incidence)
+    return lift(incidence.by_edge.counts.to(dtype), incidence)
 
 
 def softmax(score: Tensor, incidence: Incidence, weight: Tensor | None = None) -> Tensor:

@@ -11,8 +11,8 @@ from pyg_hyper.ops.features import entries, sparsify
 from pyg_hyper.ops.primitives import segment_sum, spmm
 from pyg_hyper.structure.checks import working_dtype
 
-#: Below this many multiplications oneDNN's cost per call outweighs its speed.
-_MIN_ONEDNN_WORK = 2**22
+#: Below this many multiplications, oneDNN's set-up for each new shape outweighs its speed.
+_MIN_ONEDNN_WORK = 2**24
 _HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
@@ -42,14 +42,14 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return out.to(torch.get_autocast_dtype(x.device.type)) if autocast else out
     if (
         _HAS_ONEDNN
-        and x.numel() * weight.size(0) >= _MIN_ONEDNN_WORK
+        and x.numel() * max(weight.size(0), 16) >= _MIN_ONEDNN_WORK
         and x.is_cpu
         and x.dim() == 2
         and x.dtype == torch.float32
         and torch.backends.mkldnn.enabled
         and not autocast
     ):
-        return _OneDNNLinear.run(x.contiguous(), weight, bias)
+        return _OneDNNLinear.run(x.contiguous(), weight.contiguous(), bias)
     return F.linear(x, weight, bias)
 
 
@@ -85,7 +85,9 @@ class _OneDNNLinear(Rule):
         differentiable = torch.is_grad_enabled()
         grad_x = grad_weight = None
         if wants_x:
-            grad_x = grad @ weight if differentiable else _product(grad, weight.t(), None)
+            grad_x = (
+                grad @ weight if differentiable else _product(grad, weight.t().contiguous(), None)
+            )
         if wants_weight:
             grad_weight = grad.t() @ x if differentiable else _weight_gradient(grad, x, weight)
         return grad_x, grad_weight, grad.sum(0) if wants_bias else None
@@ -97,7 +99,12 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _weight_gradient(grad: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-    """``grad.T @ x``, as the weight gradient of a 1 x 1 convolution over one column of pixels."""
+    """``grad.T @ x``, by the routine that is fastest for its shape."""
+    if x.size(1) >= 8 * grad.size(1):
+        return _product(grad.t(), x.t(), None)
+    if x.size(0) < 8192:
+        return grad.t() @ x
+    # As the weight gradient of a 1 x 1 convolution over one column of pixels.
     grad, x = (t.view(1, t.size(0), 1, t.size(1)).permute(0, 3, 1, 2) for t in (grad, x))
     ones, zeros, wanted = (1, 1), (0, 0), (False, True, False)
     return torch.ops.aten.convolution_backward.default(

@@ -1,7 +1,8 @@
 """Four sparse primitives. The gradient of each is one of the others, to any order.
 
 All go from the nodes of an :class:`Incidence` to its hyperedges; ``incidence.t()`` turns them
-round. They trust their input.
+round. They trust their input. With very few incidences they gather and scatter instead: that
+needs no sort, and torch differentiates it without returning to Python.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from pyg_hyper.ops import torch_backend as backend
 from pyg_hyper.ops.autograd import Rule
-from pyg_hyper.structure import Incidence
+from pyg_hyper.structure import Incidence, csr
 
 
 def spmm(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
@@ -18,17 +19,40 @@ def spmm(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
 
     ``weight`` is ``[nnz]``, or ``[nnz, heads]`` for ``x`` of shape ``[N, heads, C]``.
     """
-    return _SpMM.run(x, weight, incidence)
+    if not _is_tiny(incidence, x):
+        return _SpMM.run(x, weight, incidence)
+    messages = x.index_select(0, incidence.by_node.ids)
+    return _scatter(messages if weight is None else messages * align(weight, x), incidence)
 
 
 def lift(values: Tensor, incidence: Incidence) -> Tensor:
     """Copy each hyperedge's row of ``values`` to its incidences."""
+    if _is_tiny(incidence, values):
+        return values.index_select(0, incidence.by_edge.ids)
     return _Lift.run(values, incidence)
 
 
 def segment_sum(values: Tensor, incidence: Incidence) -> Tensor:
     """Sum per-incidence ``values`` within each hyperedge."""
+    if _is_tiny(incidence, values):
+        return _scatter(values, incidence)
     return _SegmentSum.run(values, incidence)
+
+
+def align(weight: Tensor, like: Tensor) -> Tensor:
+    """``weight`` with trailing dimensions of size 1, to broadcast against ``like``."""
+    for _ in range(like.dim() - weight.dim()):
+        weight = weight.unsqueeze(-1)
+    return weight
+
+
+def _is_tiny(incidence: Incidence, x: Tensor) -> bool:
+    return incidence.by_edge.num_entries <= csr.FEW and x.is_cpu and x.dtype.itemsize >= 4
+
+
+def _scatter(values: Tensor, incidence: Incidence) -> Tensor:
+    rows = incidence.by_edge
+    return values.new_zeros((rows.num_rows, *values.shape[1:])).index_add_(0, rows.ids, values)
 
 
 class _SpMM(Rule):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from pyg_hyper.ops import torch_backend as backend
-from pyg_hyper.ops.coefficients import align, mean_coefficients
-from pyg_hyper.ops.primitives import spmm
+from pyg_hyper.ops.coefficients import mean_coefficients
+from pyg_hyper.ops.primitives import align, spmm
 from pyg_hyper.structure import Incidence
 
 REDUCTIONS = ("sum", "mean", "max", "min")
@@ -24,7 +24,7 @@ def reduce_members(x: Tensor, weight: Tensor | None, incidence: Incidence, reduc
     csr, table = incidence.by_edge, x.reshape(x.size(0), -1)
     with torch.no_grad():
         found = backend.arg_extreme(table, weight, reduce == "max", csr)
-    empty = align(csr.ptr.diff() == 0, table)
+    empty = align(csr.counts == 0, table)
     if weight is None:
         out = table.gather(0, found).masked_fill(empty, 0)
     else:

@@ -5,6 +5,7 @@ Per-entry values go in and come out in the caller's order.
 """
 
 import math
+import warnings
 
 import torch
 from torch import Tensor
@@ -28,23 +29,20 @@ class _Runs:
     def __init__(self, csr: CSR) -> None:
         self.rows, self.ptr, self.col, self.perm = csr.num_rows, csr.ptr, csr.col, csr.perm
         self.tails: _Runs | None = None
-        if csr.ids.size(0) <= MAX_RUN:
-            return
-        lengths = csr.ptr.diff()
-        if int(lengths.max()) <= MAX_RUN:
+        if csr.num_entries <= MAX_RUN or int(csr.counts.max()) <= MAX_RUN:
             return
         dtype = csr.ptr.dtype
-        extra = (lengths - 1).clamp_min(0) // MAX_RUN
+        extra = (csr.counts - 1).clamp_min(0) // MAX_RUN
         first_tail = pointers(extra, dtype)
         row = csr.ids.index_select(0, csr.perm)
         part = (torch.arange(row.size(0), dtype=dtype, device=row.device) - csr.ptr[row]) // MAX_RUN
         run = torch.where(part == 0, row, first_tail[row] + part + (self.rows - 1))
-        order = stable_order(run)
+        order = stable_order(run := run.to(dtype))
         self.ptr = pointers(torch.bincount(run, minlength=self.rows), dtype)
         self.col, self.perm = csr.col[order], csr.perm[order]
 
         self.long_rows = extra.nonzero().squeeze(1)
-        owner = torch.repeat_interleave(extra[self.long_rows])
+        owner = torch.repeat_interleave(extra[self.long_rows]).to(dtype)
         tail = torch.arange(owner.size(0), dtype=dtype, device=row.device)
         self.tails = _Runs(CSR(owner, tail, self.long_rows.size(0), tail.size(0)))
 
@@ -73,7 +71,7 @@ def _per_head(csr: CSR, heads: int) -> CSR:
 
     def build() -> CSR:
         rows, cols = csr.num_rows * heads, csr.num_cols * heads
-        dtype = index_dtype(csr.ids.size(0) * heads, rows, cols)
+        dtype = index_dtype(csr.num_entries * heads, rows, cols)
         head = torch.arange(heads, dtype=dtype, device=csr.ids.device)
         ids, others = (
             (v.to(dtype)[:, None] * heads + head).view(-1) for v in (csr.ids, csr.others)
@@ -85,18 +83,20 @@ def _per_head(csr: CSR, heads: int) -> CSR:
 
 def _table(x: Tensor, rows: int) -> Tensor:
     """``x`` as a contiguous matrix of ``rows`` rows in its working type."""
-    x = x.to(working_dtype(x.dtype)).contiguous()
+    x = (x if x.dtype.itemsize >= 4 else x.float()).contiguous()
     return x if x.dim() == 2 and x.size(0) == rows else x.view(rows, -1)
 
 
 def _shaped(out: Tensor, rows: int, like: Tensor) -> Tensor:
     """The first rows of ``out`` in the form of ``like``. Not a view, so callers may write to it."""
-    return out.resize_(rows, *like.shape[1:]).to(like.dtype)
+    shape = (rows, *like.shape[1:])
+    out = out if out.shape == shape else out.resize_(shape)
+    return out if out.dtype == like.dtype else out.to(like.dtype)
 
 
 def spmm(x: Tensor, values: Tensor | None, csr: CSR) -> Tensor:
     """``out[r] = sum of values[i] * x[c]`` over the entries ``i = (r, c)``."""
-    if x.numel() == 0 or csr.ids.size(0) == 0:
+    if x.numel() == 0 or csr.num_entries == 0:
         return x.new_zeros(csr.num_rows, *x.shape[1:])
     flat = csr if values is None or values.dim() == 1 else _per_head(csr, values.size(1))
     runs, table = _runs(flat), _table(x, flat.num_cols)
@@ -114,15 +114,30 @@ def spmm(x: Tensor, values: Tensor | None, csr: CSR) -> Tensor:
 
 def sddmm(x: Tensor, y: Tensor, heads: int | None, csr: CSR) -> Tensor:
     """``out[i] = x[c] . y[r]`` for each entry ``i = (r, c)``, per head if ``heads`` is given."""
-    shape = (csr.ids.size(0),) if heads is None else (csr.ids.size(0), heads)
-    if x.numel() == 0 or csr.ids.size(0) == 0:
+    shape = (csr.num_entries,) if heads is None else (csr.num_entries, heads)
+    if x.numel() == 0 or csr.num_entries == 0:
         return x.new_zeros(shape, dtype=working_dtype(x.dtype))
     flat = _per_head(csr, heads or 1)
     x, y = _table(x, flat.num_cols), _table(y, flat.num_rows)
+    if x.is_cpu and x.size(1) % 8 == 0:  # Three times as fast, where it can use whole vectors.
+        pattern, unsort = flat.memo(("pattern", x.dtype), lambda: _pattern(flat, x.dtype))
+        products = torch.sparse.sampled_addmm(pattern, y.detach(), x.detach().T, beta=0).values()
+        return products.index_select(0, unsort).resize_(shape)
     out = torch.ops.aten._embedding_bag_per_sample_weights_backward.default(
         y, x, flat.others, flat.ptr[:-1], flat.ids, _SUM
     )
     return out.resize_(shape)
+
+
+def _pattern(csr: CSR, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """``csr`` as a torch matrix of zeros, and the sorted position of each entry."""
+    zeros, shape = torch.zeros(csr.num_entries, dtype=dtype), (csr.num_rows, csr.num_cols)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse")  # Notices that sparse tensors are in beta.
+        pattern = torch.sparse_csr_tensor(csr.ptr, csr.col, zeros, shape, check_invariants=False)
+    unsort = torch.empty_like(csr.perm)
+    unsort[csr.perm] = torch.arange(csr.num_entries, dtype=unsort.dtype)
+    return pattern, unsort
 
 
 def lift(values: Tensor, csr: CSR) -> Tensor:

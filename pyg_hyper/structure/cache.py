@@ -5,7 +5,7 @@ Identity is never trusted on its own, because writes through NumPy or ``.data`` 
 """
 
 import weakref
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import torch
 from torch import Tensor
@@ -23,11 +23,11 @@ class IdentityTable(Generic[T]):
     """Values that live as long as their keys. Tensors cannot key a ``WeakKeyDictionary``."""
 
     enabled = True
-    tables: "weakref.WeakSet[IdentityTable[Any]]" = weakref.WeakSet()
+    tables: ClassVar[list["IdentityTable[Any]"]] = []
 
     def __init__(self) -> None:
         self.entries: dict[int, tuple[weakref.ref[Any], T]] = {}
-        self.tables.add(self)
+        self.tables.append(self)
 
     def get(self, owner: object) -> T | None:
         """The value kept for ``owner``."""

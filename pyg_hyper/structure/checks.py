@@ -129,10 +129,15 @@ def id_spans(index: Tensor, name: str = "hyperedge_index") -> tuple[int, int]:
     """The largest id plus one in each row of a checked index. Refuses negative ids."""
     if index.size(1) == 0:
         return 0, 0
-    bounds = torch.stack([*torch.aminmax(index[0]), *torch.aminmax(index[1])]).tolist()
-    if (low := min(bounds)) < 0:
+    # Row by row: a reduction along a dimension is several times as slow, except on tiny input.
+    if index.size(1) <= 1024:
+        lows, highs = (end.tolist() for end in torch.aminmax(index, dim=1))
+    else:
+        ends = torch.stack([*torch.aminmax(index[0]), *torch.aminmax(index[1])])
+        lows, highs = ends.view(2, 2).T.tolist()
+    if (low := min(lows)) < 0:
         raise ValueError(f"'{name}' holds the negative id {low}; ids count from 0")
-    return bounds[1] + 1, bounds[3] + 1
+    return highs[0] + 1, highs[1] + 1
 
 
 def resolve_count(

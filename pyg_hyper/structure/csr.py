@@ -9,10 +9,13 @@ from torch import Tensor
 
 T = TypeVar("T")
 
+#: Up to this many entries, sorting costs more than it saves on a CPU.
+FEW = 640
 
-def index_dtype(*sizes: int) -> torch.dtype:
-    """The narrowest index type that the kernels take for these sizes."""
-    return torch.int32 if max(sizes) < 2**31 else torch.int64
+
+def index_dtype(entries: int, *sizes: int) -> torch.dtype:
+    """The best index type: int32 halves the traffic, but torch's own ops prefer int64."""
+    return torch.int32 if entries > FEW and max(entries, *sizes) < 2**31 else torch.int64
 
 
 def pointers(counts: Tensor, dtype: torch.dtype) -> Tensor:
@@ -36,47 +39,58 @@ def stable_order(ids: Tensor) -> Tensor:
 
 
 class CSR:
-    """Entries ``(ids[i], others[i])`` grouped by their first id.
+    """Entries ``(ids[i], others[i])`` grouped by their first id. Each part is built on first use.
 
     Attributes:
         ids: The row of each entry, in the caller's order.
         others: The column of each entry, in the caller's order.
-        ptr: Row ``r`` owns the sorted entries ``ptr[r]:ptr[r + 1]``.
-        perm: The caller's position of each sorted entry.
-        col: The column of each sorted entry.
         constants: Per-entry tensors that never change, by ``id``. Kernels may keep sorted copies.
     """
 
-    __slots__ = (
-        "_memo",
-        "col",
-        "constants",
-        "ids",
-        "num_cols",
-        "num_rows",
-        "others",
-        "perm",
-        "ptr",
-    )
+    __slots__ = ("_memo", "constants", "ids", "num_cols", "num_entries", "num_rows", "others")
 
     def __init__(self, ids: Tensor, others: Tensor, num_rows: int, num_cols: int) -> None:
         self.ids, self.others = ids, others
-        self.num_rows, self.num_cols = num_rows, num_cols
-        self.ptr = pointers(torch.bincount(ids, minlength=num_rows), ids.dtype)
-        self.perm = stable_order(ids)
-        self.col = others.index_select(0, self.perm)
+        self.num_rows, self.num_cols, self.num_entries = num_rows, num_cols, ids.size(0)
         self.constants: dict[int, Tensor] = {}
         self._memo: dict[Hashable, Any] = {}
 
+    @property
+    def counts(self) -> Tensor:
+        """The number of entries in each row."""
+        return self.memo("counts", lambda: torch.bincount(self.ids, minlength=self.num_rows))
+
+    @property
+    def ptr(self) -> Tensor:
+        """Row ``r`` owns the sorted entries ``ptr[r]:ptr[r + 1]``."""
+        return self.memo("ptr", lambda: pointers(self.counts, self.ids.dtype))
+
+    @property
+    def perm(self) -> Tensor:
+        """The caller's position of each sorted entry."""
+        return self.memo("perm", lambda: stable_order(self.ids))
+
+    @property
+    def col(self) -> Tensor:
+        """The column of each sorted entry."""
+        return self.memo("col", lambda: self.others.index_select(0, self.perm))
+
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """The result of ``build``, computed once. It must depend on the structure alone."""
-        if key not in self._memo:
-            # A tensor made in inference mode could not be used in a later training step.
-            with torch.inference_mode(False), torch.no_grad():
-                self._memo[key] = build()
-        return self._memo[key]
+        value = self._memo.get(key)
+        if value is None:
+            value = self._memo[key] = lasting(build)
+        return value
 
     def forget(self) -> None:
-        """Drop everything derived from the structure."""
+        """Drop everything derived from the entries."""
         self._memo.clear()
         self.constants.clear()
+
+
+def lasting(build: Callable[[], T]) -> T:
+    """Run ``build`` outside inference mode, whose tensors a later training step could not use."""
+    if not torch.is_inference_mode_enabled():
+        return build()
+    with torch.inference_mode(False):
+        return build()

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch_geometric import EdgeIndex
 
 from pyg_hyper.structure.checks import check_index, id_spans, resolve_count
-from pyg_hyper.structure.csr import CSR, index_dtype
+from pyg_hyper.structure.csr import CSR, index_dtype, lasting
 
 
 class Incidence:
@@ -49,11 +49,10 @@ class Incidence:
         return incidence
 
     def _sort(self, index: Tensor, num_nodes: int, num_edges: int) -> None:
-        with torch.inference_mode(False):
-            dtype = index_dtype(index.size(1), num_nodes, num_edges)
-            nodes, edges = index.to(dtype, copy=True, memory_format=torch.contiguous_format)
-            self.by_edge = CSR(edges, nodes, num_edges, num_nodes)
-            self.by_node = CSR(nodes, edges, num_nodes, num_edges)
+        dtype, layout = index_dtype(index.size(1), num_nodes, num_edges), torch.contiguous_format
+        nodes, edges = lasting(lambda: index.to(dtype, copy=True, memory_format=layout).unbind())
+        self.by_edge = CSR(edges, nodes, num_edges, num_nodes)
+        self.by_node = CSR(nodes, edges, num_nodes, num_edges)
 
     @property
     def num_nodes(self) -> int:
@@ -68,7 +67,7 @@ class Incidence:
     @property
     def num_incidences(self) -> int:
         """The number of (node, hyperedge) pairs."""
-        return self.by_edge.ids.size(0)
+        return self.by_edge.num_entries
 
     @property
     def device(self) -> torch.device:
@@ -83,12 +82,12 @@ class Incidence:
     @property
     def node_degree(self) -> Tensor:
         """The number of incidences of each node."""
-        return self.by_node.ptr.diff().long()
+        return self.by_node.counts.clone()
 
     @property
     def edge_size(self) -> Tensor:
         """The number of incidences of each hyperedge."""
-        return self.by_edge.ptr.diff().long()
+        return self.by_edge.counts.clone()
 
     def t(self) -> "Incidence":
         """The dual hypergraph, in which nodes and hyperedges swap roles. Copies nothing."""

@@ -7,10 +7,10 @@ from torch_geometric.nn.inits import glorot
 
 from pyg_hyper.nn.conv.base import States
 from pyg_hyper.nn.conv.normalized import NormalizedConv
-from pyg_hyper.nn.dense import Dropout, Linear
-from pyg_hyper.ops.coefficients import align, divisor, normalize, product, share, softmax
+from pyg_hyper.nn.dense import Dropout, Linear, is_plain
+from pyg_hyper.ops.coefficients import divisor, normalize, product, share, softmax
 from pyg_hyper.ops.linear import linear
-from pyg_hyper.ops.primitives import lift
+from pyg_hyper.ops.primitives import align, lift
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.structure import Hypergraph
 from pyg_hyper.structure.checks import check_choice, check_count, check_features, working_dtype
@@ -132,33 +132,45 @@ class HCHAConv(NormalizedConv):
                 raise ValueError(
                     f"'hyperedge_attr' must have the width of 'x', {x.size(1)} (got {attr.size(1)})"
                 )
-            attr = self.project(attr)
         x = self.project(x)
-        alpha = self._attention(x, attr, graph)
+        stock = self.may_rearrange() and is_plain(self.lin, Linear) and not self.bias_first
+        if attr is not None and not stock:
+            attr = self.project(attr)
+        alpha = self._attention(x, attr, graph, fold=stock)
         to_edges, to_nodes = self._normalize(alpha, graph)
         if self.dropout.training and self.dropout.p > 0:
             keep = self.dropout(torch.ones_like(alpha))
             to_edges, to_nodes = to_edges * keep, to_nodes * keep
 
         shape = self.heads, self.out_channels
-        graph = graph._replace(hyperedge_attr=None if attr is None else attr.unflatten(1, shape))
+        graph = graph._replace(
+            hyperedge_attr=None if attr is None or stock else attr.unflatten(1, shape)
+        )
         both = self.two_stages(x.unflatten(1, shape), graph, to_edges, to_nodes, alpha=alpha)
         nodes, edges = (out.flatten(1) if self.concat else out.mean(1) for out in both[:2])
         return States(self.add_bias(nodes, owned=False), edges, alpha)
 
-    def _attention(self, x: Tensor, attr: Tensor | None, graph: Hypergraph) -> Tensor:
-        """A score is a node's term plus a hyperedge's, so only scalars go to the incidences."""
+    def _attention(self, x: Tensor, attr: Tensor | None, graph: Hypergraph, fold: bool) -> Tensor:
+        """A score is a node's term plus a hyperedge's, so only scalars go to the incidences.
+
+        With ``fold``, ``attr`` has not been through the linear map.
+        """
         incidence, dual, weight = graph.incidence, graph.incidence.t(), graph.incidence_weight
-        eye = torch.eye(self.heads, dtype=self.att.dtype, device=x.device)[:, :, None]
-        # [2, heads, heads * channels]: each row scores one head's block of the features.
-        att = (self.att.view(self.heads, 2, 1, -1).transpose(0, 1) * eye).flatten(2)
+        # Two matrices [heads, heads * channels], in which each row scores one head's block.
+        eye = torch.eye(self.heads, dtype=self.att.dtype, device=x.device)
+        att = (self.att.view(self.heads, 2, -1).transpose(0, 1)[:, None] * eye[:, :, None]).flatten(
+            2
+        )
         dtype = working_dtype(x.dtype)
-        node_term, edge_term = linear(x, att.flatten(0, 1)).to(dtype).chunk(2, 1)
         if attr is None:
+            node_term, edge_term = linear(x, att.flatten(0, 1)).to(dtype).chunk(2, 1)
+            node_term = node_term.contiguous()
             edge_term = reduce_members(edge_term, weight, incidence, "mean")
         else:
-            edge_term = linear(attr, att[1]).to(dtype)
-        score = lift(node_term.contiguous(), dual).add_(lift(edge_term, incidence))
+            node_att, edge_att = att.unbind()
+            node_term = linear(x, node_att).to(dtype)
+            edge_term = linear(attr, edge_att @ self.lin.weight if fold else edge_att).to(dtype)
+        score = lift(node_term, dual).add_(lift(edge_term, incidence))
         score = F.leaky_relu(score, self.negative_slope)
         if graph.hyperedge_weight is not None:
             weight = product(weight, lift((graph.hyperedge_weight > 0).to(dtype), incidence))

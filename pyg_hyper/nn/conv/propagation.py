@@ -10,7 +10,8 @@ from torch import Tensor
 from torch_geometric.nn import MessagePassing, aggr
 from torch_geometric.nn.resolver import aggregation_resolver
 
-from pyg_hyper.ops.coefficients import align, share
+from pyg_hyper.ops.coefficients import share
+from pyg_hyper.ops.primitives import align
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.structure import Incidence, as_incidence
 from pyg_hyper.structure.checks import working_dtype
