@@ -23,7 +23,7 @@ OURS = "pyg_hyper"
 
 
 def require_agreement(ours, peers, x):
-    """Give every peer our parameters, and compare outputs. Biases are 0, wherever they are added."""
+    """Give each peer our parameters and compare outputs. Biases are 0, wherever they go."""
     with torch.no_grad():
         expected = ours.eval()(x)
         for name, peer in peers.items():

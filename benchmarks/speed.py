@@ -83,7 +83,8 @@ def main(argv=None):
     work = [*LAYERS, *STEPS, "new-index"]
     parser.add_argument("--work", nargs="+", choices=work, default=work, help="what to time")
     parser.add_argument(
-        "--datasets", nargs="+", type=str.lower, default=["cocitation-cora", "modelnet40", "walmart"],
+        "--datasets", nargs="+", type=str.lower,
+        default=["cocitation-cora", "modelnet40", "walmart"],
         help="names of data sets, or uniform-N or powerlaw-N for N random incidences",
     )  # fmt: skip
     parser.add_argument("--seconds", type=float, default=3.0, help="least time for each contest")

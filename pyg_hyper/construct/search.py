@@ -23,7 +23,8 @@ class Search:
         self.x = x.double()
         centred = self.x - self.x.mean(0)
         self.unit = float(centred.abs().max()) ** 2 or 1.0
-        exact_float32 = x.is_cpu and torch.backends.mkldnn.matmul.fp32_precision in ("none", "ieee")
+        precision = torch.backends.mkldnn.matmul.fp32_precision  # type: ignore[attr-defined]
+        exact_float32 = x.is_cpu and precision in ("none", "ieee")
         dtype = torch.float32 if exact_float32 and x.dtype != torch.float64 else torch.float64
         self.points = (centred / self.unit**0.5).to(dtype)
         self.norms = self.points.square().sum(1)
@@ -41,7 +42,7 @@ class Search:
             )
 
     def closest(self, count: int) -> tuple[Tensor, Tensor]:
-        """About the ``count`` closest to each point, and a lower bound for the last and the rest."""
+        """About the ``count`` closest to each point, and a lower bound from the last on."""
         rows = torch.arange(self.x.size(0), device=self.x.device)
         found = [
             self._distances(b, self.shrunk).topk(count, largest=False) for b in self.blocks(rows)

@@ -184,7 +184,7 @@ class HyperData(Data):
         return self._select(nodes, keep.nonzero().squeeze(1))
 
     def edge_subgraph(self, subset: Any) -> "HyperData":
-        """All nodes, and the hyperedges in ``subset`` (ids or a mask), renumbered in their order."""
+        """All nodes, and the hyperedges in ``subset`` (ids or a mask), renumbered in order."""
         self._check_structure()
         device = self.hyperedge_index.device
         edges = as_ids(subset, self.num_edges, "hyperedge", device)
@@ -212,7 +212,7 @@ class HyperData(Data):
         return super().validate(raise_on_error)
 
     def _check_counts(self) -> None:
-        """Refuse a count that comes from an absurdly large id, before anything that large is made."""
+        """Refuse a count that comes from an absurdly large id, before it is allocated."""
         check_index(self.hyperedge_index)
         for count in self._store._guessed:
             resolve_count(count, None, getattr(self, count), self.num_incidences)

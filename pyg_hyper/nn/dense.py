@@ -80,8 +80,8 @@ class _LazyLayerNorm(LazyModuleMixin, torch.nn.LayerNorm):
     def initialize_parameters(self, x: Tensor) -> None:  # type: ignore[override]
         self.normalized_shape = (x.size(-1),)
         if isinstance(self.weight, torch.nn.UninitializedParameter):
-            self.weight.materialize(self.normalized_shape)
-            self.bias.materialize(self.normalized_shape)
+            for parameter in self.parameters():
+                parameter.materialize(self.normalized_shape)  # type: ignore[attr-defined]
             self.reset_parameters()
 
 
@@ -108,9 +108,14 @@ class MLP(torch.nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = self._first_layer(x)
         for i in range(1, len(self.lins)):
-            x = x.relu_() if is_plain(self.lins[i - 1], Linear) else x.relu()
+            x = self.rectify(x)
             x = self.lins[i](self.dropout(self.norms[i](x) if self.norms else x))
         return x
+
+    def rectify(self, x: Tensor) -> Tensor:
+        """The ReLU of one of our outputs: in place, unless a hook may have kept it."""
+        private = is_plain(self, MLP) and all(is_plain(lin, Linear) for lin in self.lins)
+        return x.relu_() if private else x.relu()
 
     def _first_layer(self, x: Tensor) -> Tensor:
         lin = self.lins[0]

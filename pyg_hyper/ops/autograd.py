@@ -18,5 +18,5 @@ class Rule(torch.autograd.Function):
             for arg in args:
                 if isinstance(arg, Tensor) and arg.requires_grad:
                     # ``Function.apply`` would first bind the arguments to a signature.
-                    return super(torch.autograd.Function, cls).apply(*args)
+                    return super(torch.autograd.Function, cls).apply(*args)  # type: ignore[misc]
         return cls.forward(*args)

@@ -17,9 +17,6 @@ def reduce_members(x: Tensor, weight: Tensor | None, incidence: Incidence, reduc
         weight = mean_coefficients(incidence, weight, x.dtype)
     if reduce in ("sum", "mean") or x.numel() == 0 or incidence.num_incidences == 0:
         return spmm(x, weight, incidence)
-    if weight is not None and weight.dim() == 2:
-        heads = zip(x.unbind(1), weight.unbind(1), strict=True)
-        return torch.stack([reduce_members(*head, incidence, reduce) for head in heads], 1)
 
     csr, table = incidence.by_edge, x.reshape(x.size(0), -1)
     with torch.no_grad():

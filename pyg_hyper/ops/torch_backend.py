@@ -50,7 +50,8 @@ class _Runs:
         """For each row, the sum over its entries of ``values * table[picks]``."""
         out = _bag(table, picks, self.ptr, _SUM, values)[0]
         if self.tails is not None:
-            out.index_add_(0, self.long_rows, self.tails.sum(out[self.rows :], self.tails.col))
+            rest = self.tails.sum(out[self.rows :], self.tails.col)
+            out.index_add_(0, self.long_rows, rest[: self.tails.rows])
         return out
 
 
@@ -119,7 +120,8 @@ def sddmm(x: Tensor, y: Tensor, heads: int | None, csr: CSR) -> Tensor:
         return x.new_zeros(shape, dtype=working_dtype(x.dtype))
     flat = _per_head(csr, heads or 1)
     x, y = _table(x, flat.num_cols), _table(y, flat.num_rows)
-    if x.is_cpu and x.size(1) % 8 == 0:  # Three times as fast, where it can use whole vectors.
+    # Three times as fast where it can use whole vectors. It refuses more entries than cells.
+    if x.is_cpu and x.size(1) % 8 == 0 and flat.num_entries <= flat.num_rows * flat.num_cols:
         pattern, unsort = flat.memo(("pattern", x.dtype), lambda: _pattern(flat, x.dtype))
         products = torch.sparse.sampled_addmm(pattern, y.detach(), x.detach().T, beta=0).values()
         return products.index_select(0, unsort).resize_(shape)

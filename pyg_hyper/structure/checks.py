@@ -61,6 +61,13 @@ def check_features(name: str, x: Any) -> None:
         raise ValueError(f"'{name}' must have shape [rows, channels] (got {list(x.shape)})")
 
 
+def check_like_x(name: str, value: Any, x: Tensor) -> None:
+    """Require features in the space of the node features."""
+    check_features(name, value)
+    if value.size(1) != x.size(1):
+        raise ValueError(f"'{name}' must have the width of 'x', {x.size(1)} (got {value.size(1)})")
+
+
 def check_rows(name: str, value: Any, rows: int, unit: str, device: torch.device) -> None:
     """Require a tensor on ``device`` with one row for each of ``rows`` units."""
     check_tensor(name, value)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from pyg_hyper.structure.checks import check_like_x
 from pyg_hyper.structure.hypergraph import Hypergraph
 from pyg_hyper.structure.incidence import Incidence
 
@@ -34,6 +35,7 @@ def add_self_loops(graph: Hypergraph, x: Tensor, group: int = 0) -> Hypergraph:
     if entry_weight is not None:
         entry_weight = torch.cat([entry_weight, needed.to(entry_weight.dtype)])
     if attr is not None:
+        check_like_x("hyperedge_attr", attr, x)
         attr = torch.cat([attr.to_dense(), x.to_dense()[nodes]])
     if groups is not None:
         groups = torch.cat([groups, groups.new_full(nodes.shape, group)])

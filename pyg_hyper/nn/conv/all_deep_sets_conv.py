@@ -40,7 +40,7 @@ class DeepSets(SetFunction):
 
     def forward(self, x: Tensor, pool: Pool) -> Tensor:
         x = pool(activate(self.encoder(x), self.act, self.dropout), self.aggr)
-        return self.act(self.decoder(x))
+        return self.decoder.rectify(self.decoder(x))
 
 
 class AllDeepSetsConv(AllSetConv):

@@ -23,18 +23,20 @@ class Pool:
         self, conv: HyperMessagePassing, incidence: Incidence, weight: Tensor | None, stage: str
     ) -> None:
         self._conv, self._incidence, self._weight, self._stage = conv, incidence, weight, stage
+        #: Whether nobody else sees the results, so that they may be changed in place.
+        self.is_private = conv.may_rearrange()
         #: The weights of the latest ``attend``.
         self.attention: Tensor | None = None
 
     def __call__(self, x: Tensor, aggr: Any = "sum") -> Tensor:
         """Reduce each set with ``aggr``: a name, or a PyG ``Aggregation``."""
-        return self._propagate(x, weight=self._weight, aggr=aggr)
+        return self._propagate(x, weight=self._weight, aggregation=aggr)
 
     def attend(self, x: Tensor, score: Tensor) -> Tensor:
-        """Average ``x [rows, heads, C]`` by the softmax, in each set, of ``score [rows, heads]``."""
+        """Average ``x [rows, heads, C]`` in each set by the softmax of ``score [rows, heads]``."""
         score = lift(score.to(working_dtype(x.dtype)), self._incidence.t())
         self.attention = softmax(score, self._incidence, self._weight)
-        return self._propagate(x, weight=self.attention, aggr="sum", alpha=self.attention)
+        return self._propagate(x, weight=self.attention, aggregation="sum", alpha=self.attention)
 
     def _propagate(self, x: Tensor, **kwargs: Any) -> Tensor:
         return self._conv.propagate(self._incidence, x=(x, None), stage=self._stage, **kwargs)

@@ -49,8 +49,10 @@ class AttentionPooling(SetFunction):
         x = sparsify(x)
         value = self.value(x).unflatten(1, self.seed.shape[1:])
         score = torch.nn.functional.leaky_relu(self._score(x), self.negative_slope)
-        y = self.norm0((pool.attend(value, score) + self.seed.to(value.dtype)).flatten(1))
-        return self.norm1(y + self.feed_forward(y).relu())
+        y = pool.attend(value, score)
+        y = y.add_(self.seed) if pool.is_private else y + self.seed.to(y.dtype)
+        y = self.norm0(y.flatten(1))
+        return self.norm1(y + self.feed_forward.rectify(self.feed_forward(y)))
 
     def _score(self, x: Tensor) -> Tensor:
         shape = self.seed.shape[1:]

@@ -13,7 +13,7 @@ from pyg_hyper.ops.linear import linear
 from pyg_hyper.ops.primitives import align, lift
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_choice, check_count, check_features, working_dtype
+from pyg_hyper.structure.checks import check_choice, check_count, check_like_x, working_dtype
 
 
 class HCHAConv(NormalizedConv):
@@ -127,11 +127,7 @@ class HCHAConv(NormalizedConv):
     def _attend(self, x: Tensor, graph: Hypergraph) -> States:
         attr = graph.hyperedge_attr
         if attr is not None:
-            check_features("hyperedge_attr", attr)
-            if attr.size(1) != x.size(1):
-                raise ValueError(
-                    f"'hyperedge_attr' must have the width of 'x', {x.size(1)} (got {attr.size(1)})"
-                )
+            check_like_x("hyperedge_attr", attr, x)
         x = self.project(x)
         stock = self.may_rearrange() and is_plain(self.lin, Linear) and not self.bias_first
         if attr is not None and not stock:

@@ -19,6 +19,7 @@ from pyg_hyper.structure.checks import working_dtype
 # One bare ``MessagePassing()`` anywhere in the process replaces the method with generated code.
 _generic_propagate = MessagePassing.__dict__.get("_orig_propagate", MessagePassing.propagate)
 
+_KEYWORDS = ("x", "weight", "aggregation")
 _KERNELS = {
     aggr.SumAggregation: "sum",
     aggr.MeanAggregation: "mean",
@@ -47,8 +48,11 @@ class Propagation(MessagePassing):
     - ``x``: the source features, or a (source, target) pair.
     - ``weight``: a factor per incidence, and per head. ``aggregate`` applies it, so a custom
       ``message`` keeps the layer's normalisation. A mean divides by its total.
-    - ``aggr``: the aggregation of this stage, in place of the layer's.
+    - ``aggregation``: that of this stage, in place of the layer's.
     """
+
+    # Keeps PyG from demanding that a subclass annotate these arguments exactly as we do.
+    special_args = MessagePassing.special_args | set(_KEYWORDS)
 
     #: Whether ``message`` and ``aggregate`` are still what ``message_and_aggregate`` computes.
     _fusable = True
@@ -82,6 +86,9 @@ class Propagation(MessagePassing):
         MessagePassing.explain.fset(self, explain)
         self.__dict__.pop("propagate", None)
 
+    def _collect(self, args: Any, *rest: Any) -> dict[str, Any]:
+        return super()._collect([*args, *_KEYWORDS], *rest)
+
     def _fuses(self) -> bool:
         return self.fuse and not (
             self._explain
@@ -113,12 +120,15 @@ class Propagation(MessagePassing):
             sources = None if kwargs.get("x") is None else _source(kwargs["x"]).size(0)
             incidence = as_incidence(edge_index, *(size or (sources, None)))
         size = incidence.num_nodes, incidence.num_edges
-        if not (self._fuses() and kernel_name(kwargs.get("aggr", self.aggr_module))):
+        aggregation, weight = kwargs.get("aggregation"), kwargs.get("weight")
+        reduce = kernel_name(self.aggr_module if aggregation is None else aggregation)
+        if weight is not None and weight.dim() > 1 and reduce not in ("sum", "mean"):
+            raise ValueError("A 'weight' with heads needs a sum or a mean")
+        if reduce is None or not self._fuses():
+            kwargs = {**dict.fromkeys(_KEYWORDS), **kwargs}
             return _generic_propagate(self, incidence.hyperedge_index, size, **kwargs)
         if self._linear and not self._watched():
-            return self.message_and_aggregate(
-                incidence, kwargs["x"], kwargs.get("weight"), kwargs.get("aggr")
-            )
+            return reduce_members(_source(kwargs["x"]), weight, incidence, reduce)
 
         for hook in self._propagate_forward_pre_hooks.values():
             incidence, size, kwargs = hook(self, (incidence, size, kwargs)) or (
@@ -147,10 +157,10 @@ class Propagation(MessagePassing):
         edge_index: Incidence,
         x: Any,
         weight: Optional[Tensor] = None,  # noqa: UP045
-        aggr: Any = None,
+        aggregation: Any = None,
     ) -> Tensor:
         """``message`` and ``aggregate`` in one kernel, with no tensor of messages."""
-        reduce = kernel_name(self.aggr_module if aggr is None else aggr)
+        reduce = kernel_name(self.aggr_module if aggregation is None else aggregation)
         assert reduce is not None
         return reduce_members(_source(x), weight, edge_index, reduce)
 
@@ -160,10 +170,10 @@ class Propagation(MessagePassing):
         index: Tensor,
         dim_size: int,
         weight: Optional[Tensor] = None,  # noqa: UP045
-        aggr: Any = None,
+        aggregation: Any = None,
     ) -> Tensor:
         """Weigh the messages and reduce them with a PyG aggregation."""
-        aggr = self.aggr_module if aggr is None else aggr
+        aggr = self.aggr_module if aggregation is None else aggregation
         reduce, dtype = kernel_name(aggr), inputs.dtype
         if reduce is not None:
             inputs = inputs.to(working_dtype(dtype))

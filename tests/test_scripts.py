@@ -1,0 +1,65 @@
+"""The demo, the benchmarks and the examples in the docs run."""
+
+import json
+import re
+import runpy
+
+import node_classification
+import pytest
+import speed
+import torch
+from oracles import ROOT
+
+from pyg_hyper import HyperData
+from pyg_hyper.train.loop import Split, fit
+
+
+def test_demo(capsys):
+    runpy.run_path(str(ROOT / "examples" / "demo.py"))["main"](["--epochs", "25"])
+    accuracies = re.findall(r"(\d+\.\d)%", capsys.readouterr().out)
+    assert len(accuracies) == 6
+    assert min(map(float, accuracies)) > 80
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_examples_in_the_docs(page, tmp_path, monkeypatch, request):
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+    if "HyperDataset(" in code:
+        monkeypatch.setenv("PYG_HYPER_MIRROR", str(request.getfixturevalue("mirror")))
+    monkeypatch.chdir(tmp_path)
+    (script := tmp_path / "example.py").write_text(code)
+    runpy.run_path(str(script), run_name="__main__")
+    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / link).exists()
+
+
+def test_the_epoch_is_chosen_on_validation():
+    class Scripted(torch.nn.Linear):
+        answers = iter([[0, 0, 1], [0, 1, 0], [0, 1, 1]])
+
+        def forward(self, x, index):
+            return super().forward(x) if self.training else torch.eye(2)[next(self.answers)]
+
+    data = HyperData(torch.ones(3, 1), y=torch.ones(3).long())
+    run = fit(Scripted(1, 2), data, Split(*torch.arange(3)[:, None]), epochs=3, lr=0.1)
+    assert run[:3] == (0, 1, 2)
+
+
+def test_a_missing_data_set_does_not_stop_the_others(mirror, tmp_path, capsys):
+    options = f"--root {tmp_path} --json {tmp_path}/out.json --seeds 2 --epochs 20 --models hgnn+"
+    missing = not list(mirror.rglob("ModelNet40.content"))
+    assert node_classification.main(options.split()) == 0
+    report = json.loads((tmp_path / "out.json").read_text())
+    assert report["results"][0]["accuracy_mean"] > 70
+    assert report["results"][0]["peak_memory_mb"] > 0
+    assert ("ModelNet40.content" in capsys.readouterr().err) == missing
+
+
+@pytest.mark.filterwarnings("ignore")  # Those of the peers.
+def test_speed_benchmark(tmp_path):
+    work = [*speed.LAYERS, *speed.STEPS]
+    options = f"--json {tmp_path}/out.json --seconds 0 --datasets powerlaw-2000 --work".split()
+    assert speed.main(options + work) == 0
+    assert [r["work"] for r in json.loads((tmp_path / "out.json").read_text())["results"]] == work
