@@ -123,7 +123,7 @@ def test_masks_follow_the_callers_order(case):
     conv, x = case.make(), randn(4, 3)
     index = index_of([0, 1], [2, 3])[:, [2, 0, 3, 1]]
     plain = conv(x, index)
-    set_masks(conv, torch.tensor([0.5, 1, 0.5, 1]).double(), index, apply_sigmoid=False)
+    set_masks(conv, torch.tensor([0.5, 1, 0.1, 1]).double(), index, apply_sigmoid=False)
     masked = conv(x, index)
     clear_masks(conv)
     close(masked[:2], plain[:2])
