@@ -6,7 +6,7 @@ import pickle
 import pytest
 import torch
 from layers import LAYERS
-from oracles import close, index_of, randn, random_index
+from oracles import close, randn, random_index
 from torch_geometric.explain.algorithm.utils import clear_masks, set_masks
 from torch_geometric.nn import MessagePassing, Sequential
 
@@ -118,14 +118,16 @@ def test_custom_message_keeps_the_normalisation(case, inputs):
     assert not torch.allclose(custom(*inputs), plain)
 
 
-def test_masks_follow_the_callers_order(case):
+def test_masks_scale_the_messages(case, inputs):
     MessagePassing()  # This rewrites PyG's own propagate for the whole process.
-    conv, x = case.make(), randn(4, 3)
-    index = index_of([0, 1], [2, 3])[:, [2, 0, 3, 1]]
-    plain = conv(x, index)
-    set_masks(conv, torch.tensor([0.5, 1, 0.1, 1]).double(), index, apply_sigmoid=False)
-    masked = conv(x, index)
+    conv, mask = case.make(), torch.rand(20).double()
+    plain = conv(*inputs)
+    set_masks(conv, mask, inputs[1], apply_sigmoid=False)
+    masked = conv(*inputs)
     clear_masks(conv)
-    close(masked[:2], plain[:2])
-    assert not torch.allclose(masked[2:], plain[2:])
-    close(conv(x, index), plain)
+    close(conv(*inputs), plain)
+    conv.register_message_forward_hook(
+        lambda module, args, out: (out.movedim(0, -1) * mask).movedim(-1, 0)
+    )
+    close(masked, conv(*inputs))
+    assert not torch.allclose(masked, plain)
