@@ -1,6 +1,6 @@
 """Hypergraph neural networks for PyTorch Geometric."""
 
-from pyg_hyper import construct, datasets, nn, ops
+from pyg_hyper import construct, datasets, explain, nn, ops
 from pyg_hyper.data import HyperData
 from pyg_hyper.structure import Hypergraph, Incidence, clear_cache, set_cache_enabled
 
@@ -13,6 +13,7 @@ __all__ = [
     "clear_cache",
     "construct",
     "datasets",
+    "explain",
     "nn",
     "ops",
     "set_cache_enabled",

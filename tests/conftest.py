@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import pyg_hyper
+from pyg_hyper.ops.backends import forced_backend
 from pyg_hyper.structure import csr
 
 
@@ -29,8 +30,8 @@ def route(request, device, monkeypatch):
     """Small inputs skip the kernels, so a test runs both ways."""
     if request.param == "kernels":
         monkeypatch.setattr(csr, "FEW", -1)
-    elif device.type != "cpu":
-        pytest.skip("only the CPU treats small inputs apart")
+    elif device.type != "cpu" or forced_backend() == "triton":
+        pytest.skip("only the torch back end on a CPU treats small inputs apart")
 
 
 @pytest.fixture(scope="session")

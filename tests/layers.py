@@ -72,5 +72,10 @@ MODELS = {
 }
 
 
+EVERYTHING = {name: case.make for name, case in LAYERS.items()}
+EVERYTHING |= {f"{n}-model": lambda m=m: m(3, 4, 2, 4).double() for n, m in MODELS.items()}
+EVERYTHING["max-min"] = lambda: nn.AllDeepSetsConv(3, 4, aggr="max").double()
+
+
 def takes_weights(module):
     return "hyperedge_weight" in module.uses

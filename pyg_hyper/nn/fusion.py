@@ -7,6 +7,9 @@ from pyg_hyper.ops.coefficients import product
 from pyg_hyper.structure import Hypergraph
 from pyg_hyper.structure.checks import check_choice, check_count, check_range, working_dtype
 
+#: Up to here a dense selection is used: indexing would add every gradient to the same few places.
+_FEW_GROUPS = 16
+
 
 class GroupFusion(torch.nn.Module):
     r"""One learned weight per group of hyperedges, :math:`w_e = \mathrm{sigmoid}(a_{k(e)})`.
@@ -30,7 +33,14 @@ class GroupFusion(torch.nn.Module):
         check_groups(graph.hyperedge_group, self.logits.size(0))
         assert graph.hyperedge_group is not None
         weights = self.logits.to(working_dtype(self.logits.dtype)).sigmoid()
-        weight = product(graph.hyperedge_weight, weights.index_select(0, graph.hyperedge_group))
+        if weights.size(0) <= _FEW_GROUPS:
+            numbers = torch.arange(weights.size(0), device=weights.device)
+            factors = torch.where(
+                graph.hyperedge_group == numbers[:, None], weights[:, None], 0
+            ).sum(0)
+        else:
+            factors = weights[graph.hyperedge_group]
+        weight = product(graph.hyperedge_weight, factors)
         return graph._replace(hyperedge_weight=weight, hyperedge_group=None)
 
     def extra_repr(self) -> str:

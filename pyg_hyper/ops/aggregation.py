@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyg_hyper.ops.coefficients import divisor, product, softmax
+from pyg_hyper.ops.coefficients import divisor, product
 from pyg_hyper.ops.primitives import align, lift, segment_sum, spmm
 from pyg_hyper.ops.reduce import REDUCTIONS, reduce_members
+from pyg_hyper.ops.softmax import softmax_sum
 from pyg_hyper.structure import Incidence, as_incidence
 from pyg_hyper.structure.checks import (
     check_choice,
@@ -74,7 +75,7 @@ def softmax_aggregate(
             "'score' must have shape [incidences], or [incidences, heads] for 'x' of shape "
             f"[nodes, heads, channels] (got {list(score.shape)} and {list(x.shape)})"
         )
-    return spmm(x, softmax(score.to(working_dtype(x.dtype)), incidence, weight), incidence)
+    return softmax_sum(x, score, incidence, weight)
 
 
 def leave_one_out(

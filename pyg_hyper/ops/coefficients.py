@@ -1,4 +1,4 @@
-"""Per-incidence coefficients: shares, softmax and degree normalisation.
+"""Per-incidence coefficients: shares and degree normalisation.
 
 Every aggregation is then one weighted sum. A zero degree gives 0, with finite gradients.
 """
@@ -8,13 +8,9 @@ import math
 import torch
 from torch import Tensor
 
-from pyg_hyper.ops import torch_backend as backend
 from pyg_hyper.ops.primitives import align, lift, segment_sum
 from pyg_hyper.structure import Incidence
 from pyg_hyper.structure.checks import working_dtype
-
-#: Within this bound ``exp`` and its sums are far from float32's limits.
-_SAFE_EXPONENT = 30.0
 
 
 def divisor(total: Tensor) -> Tensor:
@@ -46,30 +42,7 @@ def mean_coefficients(incidence: Incidence, weight: Tensor | None, dtype: torch.
 
 def _sizes(incidence: Incidence, dtype: torch.dtype) -> Tensor:
     """The size of each incidence's hyperedge."""
-    return lift(incidence.by_edge.counts.to(dtype), incidence)
-
-
-def softmax(score: Tensor, incidence: Incidence, weight: Tensor | None = None) -> Tensor:
-    """The softmax of per-incidence scores within each hyperedge.
-
-    ``weight`` counts each term that many times; 0 leaves it out.
-    """
-    score = score.to(working_dtype(score.dtype))
-    if score.numel() == 0:
-        return score
-    plain = score.detach()
-    if weight is not None:
-        weight = align(weight, score)
-        plain = plain.masked_fill(weight == 0, -math.inf)
-    elif score.is_cpu and all(abs(end.item()) < _SAFE_EXPONENT for end in torch.aminmax(plain)):
-        # The maxima would cost more than the rest, and change nothing.
-        return share(score.exp(), incidence)
-    largest = backend.segment_max(plain, incidence.by_edge).clamp_min(torch.finfo(plain.dtype).min)
-    shifted = score - lift(largest, incidence)
-    if weight is None:
-        return share(shifted.exp(), incidence)
-    # Only a term that is left out can exceed its set's maximum.
-    return share(shifted.clamp_max(_SAFE_EXPONENT).exp() * weight, incidence)
+    return lift(incidence.edge_size.to(dtype), incidence)
 
 
 def normalize(

@@ -1,5 +1,7 @@
 """Dropout. On the CPU torch's own takes longer than a hypergraph convolution."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pyg_hyper.ops.autograd import Rule
+from pyg_hyper.ops.autograd import Rule, apply, without_gradient
 from pyg_hyper.ops.features import entries, with_values
 
 #: Below this many numbers torch's own dropout is the faster.
@@ -24,14 +26,29 @@ def dropout(x: Tensor, p: float, training: bool = True, relu: bool = False) -> T
         return x.relu() if relu else x
     if x.layout != torch.strided:
         return with_values(x, dropout(entries(x)[1], p, relu=relu))
-    if not x.is_cpu or x.numel() < _MIN_SIZE or not 0.001 <= p <= 0.999:
+    compiling = torch.compiler.is_compiling()
+    small = torch.compiler.is_exporting() if compiling else x.numel() < _MIN_SIZE
+    if small or not x.is_cpu or not 0.001 <= p <= 0.999:
         return F.dropout(x.relu() if relu else x, p)
-    bits = 8 if (p * 256).is_integer() else 16
-    threshold = round(p * 2**bits)
-    source = np.random.SFC64(int(torch.randint(2**62, (), device="cpu")))
-    draws = source.random_raw(x.numel() * bits // 64 + 1).view(f"uint{bits}")[: x.numel()]
-    keep = torch.from_numpy((draws >= threshold).view(np.uint8)).view(x.shape)
-    return _Mask.run(x, keep, 1 / (1 - threshold / 2**bits), relu)
+    bits = 8 if p * 256 == round(p * 256) else 16
+    threshold, seed = round(p * 2**bits), torch.randint(2**62, (), device="cpu")
+    scale = 1 / (1 - threshold / 2**bits)
+    if compiling:
+        return (x.relu() if relu else x) * _keep_op(seed, x.shape, bits, threshold) * scale
+    return apply(_Mask, x, without_gradient(_keep, seed, x.shape, bits, threshold), scale, relu)
+
+
+def _keep(seed: Tensor, shape: Sequence[int], bits: int, threshold: int) -> Tensor:
+    """1 where a random number of ``bits`` bits reaches ``threshold``, and 0 elsewhere."""
+    count = math.prod(shape)
+    draws = np.random.SFC64(int(seed)).random_raw(count * bits // 64 + 1).view(f"uint{bits}")
+    keep = torch.empty(shape, dtype=torch.uint8, device="cpu")
+    np.greater_equal(draws[:count], threshold, out=keep.numpy().reshape(-1).view(bool))
+    return keep
+
+
+_keep_op = torch.library.custom_op("pyg_hyper::dropout_mask", _keep, mutates_args=())
+_keep_op.register_fake(lambda seed, shape, *_: seed.new_empty(shape, dtype=torch.uint8))
 
 
 class _Mask(Rule):
@@ -54,5 +71,5 @@ class _Mask(Rule):
         if ctx.relu:
             grad = torch.ops.aten.threshold_backward.default(grad, saved, 0).mul_(ctx.scale)
         else:
-            grad = _Mask.run(grad, saved, ctx.scale, False)
+            grad = apply(_Mask, grad, saved, ctx.scale, False)
         return grad, None, None, None

@@ -30,13 +30,15 @@ def sparsify(x: Tensor) -> Tensor:
     The choice depends on the contents alone, so a run repeats whatever is cached.
     """
     if (
-        x.layout != torch.strided
+        torch.compiler.is_compiling()
+        or x.layout != torch.strided
         or x.dim() != 2
         or x.size(1) < MIN_COLUMNS
         or x.numel() < MIN_SIZE
         or not (x.is_cpu and x.dtype == torch.float32 and x.is_contiguous())
         or x.requires_grad
         or type(x) is not Tensor
+        or torch._C._are_functorch_transforms_active()
     ):
         return x
     bits = np.from_dlpack(x).view(np.int32)

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pyg_hyper.ops.autograd import Rule
+from pyg_hyper.ops.autograd import Rule, apply
 from pyg_hyper.ops.features import entries, sparsify
 from pyg_hyper.ops.primitives import segment_sum, spmm
 from pyg_hyper.structure.checks import working_dtype
@@ -40,16 +40,18 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         out = spmm(weight.t(), values.to(working_dtype(weight.dtype)), pattern)
         out = out if bias is None else out.add_(bias)
         return out.to(torch.get_autocast_dtype(x.device.type)) if autocast else out
+    compiling = torch.compiler.is_compiling()
     if (
         _HAS_ONEDNN
-        and x.numel() * max(weight.size(0), 16) >= _MIN_ONEDNN_WORK
+        # Sizes may be symbolic in a compiled graph, whose ops decide when they run.
+        and (not torch.compiler.is_exporting() if compiling else _is_large(x, weight.size(0)))
         and x.is_cpu
         and x.dim() == 2
         and x.dtype == torch.float32
-        and torch.backends.mkldnn.enabled
+        and (compiling or torch.backends.mkldnn.enabled)
         and not autocast
     ):
-        return _OneDNNLinear.run(x.contiguous(), weight.contiguous(), bias)
+        return _linear_op(x, weight, bias) if compiling else apply(_OneDNNLinear, x, weight, bias)
     return F.linear(x, weight, bias)
 
 
@@ -79,34 +81,60 @@ class _OneDNNLinear(Rule):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight = ctx.saved_tensors
-        wants_x, wants_weight, wants_bias = ctx.needs_input_grad
-        grad = grad.contiguous()
-        differentiable = torch.is_grad_enabled()
-        grad_x = grad_weight = None
-        if wants_x:
-            grad_x = (
-                grad @ weight if differentiable else _product(grad, weight.t().contiguous(), None)
-            )
-        if wants_weight:
-            grad_weight = grad.t() @ x if differentiable else _weight_gradient(grad, x, weight)
-        return grad_x, grad_weight, grad.sum(0) if wants_bias else None
+        if torch.is_grad_enabled():
+            return _gradients(ctx, grad, F.linear, lambda grad, x: grad.t() @ x)
+        return _gradients(ctx, grad, _product, _weight_gradient)
+
+
+def _gradients(ctx: Any, grad: Tensor, product: Any, weight_gradient: Any) -> tuple[Any, ...]:
+    (x, weight), wanted, grad = ctx.saved_tensors, ctx.needs_input_grad, grad.contiguous()
+    return (
+        product(grad, weight.t(), None) if wanted[0] else None,
+        weight_gradient(grad, x) if wanted[1] else None,
+        grad.sum(0) if wanted[2] else None,
+    )
+
+
+def _is_large(x: Tensor, out_channels: int) -> bool:
+    return x.size(0) * max(x.size(1), 16) * max(out_channels, 16) >= _MIN_ONEDNN_WORK
+
+
+def _onednn(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    bias = None if bias is None else bias.detach().contiguous()
+    return torch.ops.mkldnn._linear_pointwise.default(
+        x.detach(), weight.detach(), bias, "none", [], ""
+    )
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    bias = None if bias is None else bias.detach()
-    return torch.ops.mkldnn._linear_pointwise.default(x, weight.detach(), bias, "none", [], "")
+    # With most other strides oneDNN falls back to code that is hundreds of times slower.
+    return (_onednn if _is_large(x, weight.size(0)) else F.linear)(x, weight.contiguous(), bias)
 
 
-def _weight_gradient(grad: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+def _weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
     """``grad.T @ x``, by the routine that is fastest for its shape."""
-    if x.size(1) >= 8 * grad.size(1):
-        return _product(grad.t(), x.t(), None)
-    if x.size(0) < 8192:
+    grad, x = grad.contiguous(), x.contiguous()
+    large = _is_large(x, grad.size(1))
+    if large and x.size(1) >= 8 * grad.size(1):
+        return _onednn(grad.t(), x.t(), None)
+    if not large or x.size(0) < 8192:
         return grad.t() @ x
     # As the weight gradient of a 1 x 1 convolution over one column of pixels.
+    weight = x.new_empty(grad.size(1), x.size(1))
     grad, x = (t.view(1, t.size(0), 1, t.size(1)).permute(0, 3, 1, 2) for t in (grad, x))
     ones, zeros, wanted = (1, 1), (0, 0), (False, True, False)
     return torch.ops.aten.convolution_backward.default(
         grad, x, weight[:, :, None, None], None, ones, zeros, ones, False, zeros, 1, wanted
     )[1].view(weight.shape)
+
+
+_linear_op = torch.library.custom_op("pyg_hyper::linear", _product, mutates_args=())
+_linear_op.register_fake(lambda x, weight, bias: x.new_empty(x.size(0), weight.size(0)))
+_weight_gradient_op = torch.library.custom_op(
+    "pyg_hyper::weight_gradient", _weight_gradient, mutates_args=()
+)
+_weight_gradient_op.register_fake(lambda grad, x: grad.t() @ x)
+_linear_op.register_autograd(
+    lambda ctx, grad: _gradients(ctx, grad, _linear_op, _weight_gradient_op),
+    setup_context=_OneDNNLinear.setup_context,
+)

@@ -1,42 +1,19 @@
-"""Four sparse primitives. The gradient of each is one of the others, to any order.
+"""The sparse primitives. The gradient of each is made of the others, to any order.
 
 All go from the nodes of an :class:`Incidence` to its hyperedges; ``incidence.t()`` turns them
-round. They trust their input. With very few incidences they gather and scatter instead: that
-needs no sort, and torch differentiates it without returning to Python.
+round. They trust their input. With very few incidences on a CPU they gather and scatter instead:
+that needs no sort, and torch differentiates it without returning to Python.
 """
 
 from typing import Any
 
 from torch import Tensor
 
-from pyg_hyper.ops import torch_backend as backend
-from pyg_hyper.ops.autograd import Rule
+from pyg_hyper.ops.autograd import Rule, apply
+from pyg_hyper.ops.backends import backend_for, forced_backend
 from pyg_hyper.structure import Incidence, csr
-
-
-def spmm(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
-    """``out[e] = sum of weight[i] * x[v]`` over the incidences ``i = (v, e)``.
-
-    ``weight`` is ``[nnz]``, or ``[nnz, heads]`` for ``x`` of shape ``[N, heads, C]``.
-    """
-    if not _is_tiny(incidence, x):
-        return _SpMM.run(x, weight, incidence)
-    messages = x.index_select(0, incidence.by_node.ids)
-    return _scatter(messages if weight is None else messages * align(weight, x), incidence)
-
-
-def lift(values: Tensor, incidence: Incidence) -> Tensor:
-    """Copy each hyperedge's row of ``values`` to its incidences."""
-    if _is_tiny(incidence, values):
-        return values.index_select(0, incidence.by_edge.ids)
-    return _Lift.run(values, incidence)
-
-
-def segment_sum(values: Tensor, incidence: Incidence) -> Tensor:
-    """Sum per-incidence ``values`` within each hyperedge."""
-    if _is_tiny(incidence, values):
-        return _scatter(values, incidence)
-    return _SegmentSum.run(values, incidence)
+from pyg_hyper.structure.checks import working_dtype
+from pyg_hyper.structure.traced import traceable
 
 
 def align(weight: Tensor, like: Tensor) -> Tensor:
@@ -46,19 +23,46 @@ def align(weight: Tensor, like: Tensor) -> Tensor:
     return weight
 
 
-def _is_tiny(incidence: Incidence, x: Tensor) -> bool:
-    return incidence.by_edge.num_entries <= csr.FEW and x.is_cpu and x.dtype.itemsize >= 4
+def is_tiny(incidence: Incidence, x: Tensor) -> bool:
+    """Whether plain torch ops cost less than a kernel."""
+    return (
+        incidence.num_incidences <= csr.FEW
+        and x.is_cpu
+        and x.dtype.itemsize >= 4
+        and forced_backend() != "triton"
+    )
 
 
-def _scatter(values: Tensor, incidence: Incidence) -> Tensor:
-    rows = incidence.by_edge
-    return values.new_zeros((rows.num_rows, *values.shape[1:])).index_add_(0, rows.ids, values)
+def is_void(incidence: Incidence, x: Tensor) -> bool:
+    """Whether there is nothing for a kernel to do."""
+    return incidence.num_incidences == 0 or x.numel() == 0
+
+
+def per_edge(x: Tensor, *rest: Any) -> Tensor:
+    """Zeros like ``x``, with a row for each hyperedge of the last argument."""
+    return x.new_zeros((rest[-1].num_edges, *x.shape[1:]))
+
+
+def _per_incidence(x: Tensor, incidence: Incidence) -> Tensor:
+    return x.new_empty((incidence.num_incidences, *x.shape[1:]))
+
+
+def _per_head(x: Tensor, y: Tensor, heads: int, incidence: Incidence) -> Tensor:
+    return x.new_zeros((incidence.num_incidences, heads), dtype=working_dtype(x.dtype))
+
+
+def count_heads(weight: Tensor | None) -> int:
+    """The number of columns of a per-incidence weight."""
+    return 1 if weight is None or weight.dim() == 1 else weight.size(1)
 
 
 class _SpMM(Rule):
     @staticmethod
     def forward(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
-        return backend.spmm(x, weight, incidence.by_edge)
+        if is_void(incidence, x):
+            return per_edge(x, incidence)
+        rows = incidence.by_edge
+        return backend_for(x, rows, count_heads(weight)).spmm(x, weight, rows)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -73,17 +77,16 @@ class _SpMM(Rule):
         if ctx.needs_input_grad[0]:
             grad_x = spmm(grad, weight, ctx.incidence.t())
         if ctx.needs_input_grad[1]:
-            heads = weight.size(1) if weight.dim() == 2 else None
-            grad_weight = _SDDMM.run(x, grad, heads, ctx.incidence)
+            grad_weight = sddmm(x, grad, count_heads(weight), ctx.incidence).view(weight.shape)
         return grad_x, grad_weight, None
 
 
 class _SDDMM(Rule):
-    """``out[i] = x[v] . y[e]`` for each incidence ``i = (v, e)``."""
-
     @staticmethod
-    def forward(x: Tensor, y: Tensor, heads: int | None, incidence: Incidence) -> Tensor:
-        return backend.sddmm(x, y, heads, incidence.by_edge)
+    def forward(x: Tensor, y: Tensor, heads: int, incidence: Incidence) -> Tensor:
+        if is_void(incidence, x):
+            return _per_head(x, y, heads, incidence)
+        return backend_for(x, incidence.by_edge, heads).sddmm(x, y, heads, incidence.by_edge)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -92,7 +95,7 @@ class _SDDMM(Rule):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, y = ctx.saved_tensors
+        (x, y), grad = ctx.saved_tensors, grad.squeeze(1)
         grad_x = spmm(y, grad, ctx.incidence.t()) if ctx.needs_input_grad[0] else None
         grad_y = spmm(x, grad, ctx.incidence) if ctx.needs_input_grad[1] else None
         return grad_x, grad_y, None, None
@@ -101,7 +104,7 @@ class _SDDMM(Rule):
 class _Lift(Rule):
     @staticmethod
     def forward(values: Tensor, incidence: Incidence) -> Tensor:
-        return backend.lift(values, incidence.by_edge)
+        return values.index_select(0, incidence.by_edge.ids)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -115,8 +118,48 @@ class _Lift(Rule):
 class _SegmentSum(_Lift):
     @staticmethod
     def forward(values: Tensor, incidence: Incidence) -> Tensor:
-        return backend.segment_sum(values, incidence.by_edge)
+        if is_void(incidence, values):
+            return per_edge(values, incidence)
+        return backend_for(values, incidence.by_edge).segment_sum(values, incidence.by_edge)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         return lift(grad, ctx.incidence), None
+
+
+@traceable("spmm", "Tensor x, Tensor? weight", per_edge, rule=_SpMM)
+def spmm(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
+    """``out[e] = sum of weight[i] * x[v]`` over the incidences ``i = (v, e)``.
+
+    ``weight`` is ``[nnz]``, or ``[nnz, heads]`` for ``x`` of shape ``[N, heads, C]``.
+    """
+    if not is_tiny(incidence, x):
+        return apply(_SpMM, x, weight, incidence)
+    messages = x.index_select(0, incidence.by_node.ids)
+    return _scatter(messages if weight is None else messages * align(weight, x), incidence)
+
+
+@traceable("sddmm", "Tensor x, Tensor y, int heads", _per_head, rule=_SDDMM)
+def sddmm(x: Tensor, y: Tensor, heads: int, incidence: Incidence) -> Tensor:
+    """``out[i, h] = x[v, h] . y[e, h]`` for each incidence ``i = (v, e)``."""
+    return apply(_SDDMM, x, y, heads, incidence)
+
+
+@traceable("lift", "Tensor values", _per_incidence, rule=_Lift)
+def lift(values: Tensor, incidence: Incidence) -> Tensor:
+    """Copy each hyperedge's row of ``values`` to its incidences."""
+    if is_tiny(incidence, values):
+        return _Lift.forward(values, incidence)
+    return apply(_Lift, values, incidence)
+
+
+@traceable("segment_sum", "Tensor values", per_edge, rule=_SegmentSum)
+def segment_sum(values: Tensor, incidence: Incidence) -> Tensor:
+    """Sum per-incidence ``values`` within each hyperedge."""
+    if is_tiny(incidence, values):
+        return _scatter(values, incidence)
+    return apply(_SegmentSum, values, incidence)
+
+
+def _scatter(values: Tensor, incidence: Incidence) -> Tensor:
+    return per_edge(values, incidence).index_add_(0, incidence.by_edge.ids, values)

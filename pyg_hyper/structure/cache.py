@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from pyg_hyper.structure.checks import id_spans
+from pyg_hyper.structure.csr import lasting
 from pyg_hyper.structure.incidence import Incidence, resolve_sizes
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class _Sorted:
 
     def __init__(self, index: Tensor) -> None:
         self.spans = id_spans(index)
-        self.index = index.clone()
+        self.index = lasting(index.clone)
         self.stamp = _stamp(index)
         self.incidences: dict[tuple[int, int], Incidence] = {}
 

@@ -53,19 +53,24 @@ def check_tensor(name: str, value: Any) -> None:
 
 
 def check_features(name: str, x: Any) -> None:
-    """Require a floating-point matrix."""
+    """Require a floating-point matrix, or a batch of them."""
     check_tensor(name, x)
     if not x.is_floating_point():
         raise TypeError(f"'{name}' must be floating point (got {x.dtype}); try {name}.float()")
-    if x.dim() != 2:
-        raise ValueError(f"'{name}' must have shape [rows, channels] (got {list(x.shape)})")
+    if x.dim() != 2 and (x.dim() != 3 or x.layout != torch.strided):
+        raise ValueError(
+            f"'{name}' must have shape [rows, channels], or be dense with shape "
+            f"[batch, rows, channels] (got {list(x.shape)})"
+        )
 
 
 def check_like_x(name: str, value: Any, x: Tensor) -> None:
     """Require features in the space of the node features."""
     check_features(name, value)
-    if value.size(1) != x.size(1):
-        raise ValueError(f"'{name}' must have the width of 'x', {x.size(1)} (got {value.size(1)})")
+    if value.shape[1:] != x.shape[1:]:
+        raise ValueError(
+            f"'{name}' must have the width of 'x', {x.size(1)} (got {list(value.shape)})"
+        )
 
 
 def check_rows(name: str, value: Any, rows: int, unit: str, device: torch.device) -> None:
@@ -76,6 +81,11 @@ def check_rows(name: str, value: Any, rows: int, unit: str, device: torch.device
             f"'{name}' must have one entry per {unit}, {rows} in all "
             f"(got shape {list(value.shape)})"
         )
+    check_device(name, value, device)
+
+
+def check_device(name: str, value: Tensor, device: torch.device) -> None:
+    """Require a tensor on the device of the index."""
     if value.device != device:
         raise ValueError(
             f"'{name}' is on device {value.device} but the index is on {device}; "
@@ -108,7 +118,7 @@ def check_range(values: Tensor, end: float, message: str) -> None:
     if values.numel() == 0:
         return
     low, high = torch.aminmax(values.detach())
-    if not values.is_cpu:
+    if not values.is_cpu or torch.compiler.is_compiling():
         torch._assert_async((low >= 0) & (high < end), message)
     elif not (low.item() >= 0 and high.item() < end):
         raise ValueError(f"{message} (got values from {low.item()} to {high.item()})")

@@ -82,6 +82,16 @@ class CSR:
             value = self._memo[key] = lasting(build)
         return value
 
+    def arranged(self, values: Tensor, perm: Tensor, dtype: torch.dtype) -> Tensor:
+        """Per-entry ``values``, flat and in the order ``perm``. It is kept for a constant."""
+
+        def arrange() -> Tensor:
+            return values.detach().to(dtype).reshape(-1).index_select(0, perm)
+
+        if id(values) not in self.constants:
+            return arrange()
+        return self.memo((id(values), values._version, id(perm), dtype), arrange)
+
     def forget(self) -> None:
         """Drop everything derived from the entries."""
         self._memo.clear()
@@ -89,8 +99,8 @@ class CSR:
 
 
 def lasting(build: Callable[[], T]) -> T:
-    """Run ``build`` outside inference mode, whose tensors a later training step could not use."""
-    if not torch.is_inference_mode_enabled():
+    """Run ``build`` outside inference mode and ``torch.func``, whose tensors are short-lived."""
+    if not (torch.is_inference_mode_enabled() or torch._C._are_functorch_transforms_active()):
         return build()
-    with torch.inference_mode(False):
+    with torch._C._DisableFuncTorch(), torch.inference_mode(False):
         return build()

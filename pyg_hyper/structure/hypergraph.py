@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch_geometric import EdgeIndex
 
 from pyg_hyper.structure.cache import sorted_index
-from pyg_hyper.structure.checks import check_features, check_rows, check_weight
+from pyg_hyper.structure.checks import check_device, check_features, check_rows, check_weight
+from pyg_hyper.structure.copies import copies
 from pyg_hyper.structure.incidence import Incidence, unwrap_index
 from pyg_hyper.structure.matrix import is_sparse_matrix, split_matrix
+from pyg_hyper.structure.traced import trace, trace_index
 
 
 def as_incidence(
@@ -29,9 +32,25 @@ def as_incidence(
                     f"'hyperedge_index' has {actual} {unit} but {source} has {wanted}. A sparse "
                     "matrix needs one row per node, and an Incidence the right counts"
                 )
-        return hyperedge_index
+        return trace(hyperedge_index) if torch.compiler.is_compiling() else hyperedge_index
     index, num_nodes, num_edges = unwrap_index(hyperedge_index, num_nodes, num_edges)
-    return sorted_index(hyperedge_index, index).incidence(num_nodes, num_edges)
+    if not torch.compiler.is_compiling():
+        return _cached(hyperedge_index, index).incidence(num_nodes, num_edges)
+    if num_nodes is None or num_edges is None:
+        return trace(_count_outside_the_graph(index, num_nodes, num_edges))
+    return trace_index(index, num_nodes, num_edges)
+
+
+def _cached(given: Tensor, index: Tensor) -> Any:
+    # An EdgeIndex gives a new plain tensor each time, and torch.func a new wrapper.
+    return sorted_index(given if isinstance(given, EdgeIndex) else index, index)
+
+
+@torch.compiler.disable(reason="Pass 'num_edges' or an Incidence: the count depends on the data")
+def _count_outside_the_graph(index: Tensor, *counts: int | None) -> Incidence:
+    if torch.compiler.is_exporting():
+        raise ValueError("To export, pass 'num_edges' or an Incidence")
+    return sorted_index(index, index).incidence(*counts)
 
 
 class Hypergraph(NamedTuple):
@@ -54,7 +73,10 @@ class Hypergraph(NamedTuple):
         incidence_weight: Tensor | None = None,
         hyperedge_group: Tensor | None = None,
     ) -> "Hypergraph":
-        """Check a layer's arguments against each other. ``x`` gives the number of nodes."""
+        """Check a layer's arguments against each other. ``x`` gives the number of nodes.
+
+        For ``x [batch, N, F]`` the result is that many copies, to go with ``x.flatten(0, 1)``.
+        """
         if isinstance(x, tuple | list):
             raise TypeError(
                 "'x' must be one tensor: a hypergraph joins nodes of one type, so a "
@@ -70,27 +92,41 @@ class Hypergraph(NamedTuple):
                 )
             incidence_weight = incidence_weight if values is None else values
 
+        own_attr = x.dim() == 3 and isinstance(hyperedge_attr, Tensor) and hyperedge_attr.dim() == 3
         per_edge = {
             "hyperedge_weight": hyperedge_weight,
-            "hyperedge_attr": hyperedge_attr,
+            "hyperedge_attr": hyperedge_attr.transpose(0, 1) if own_attr else hyperedge_attr,
             "hyperedge_group": hyperedge_group,
         }
         per_edge = {name: value for name, value in per_edge.items() if value is not None}
         if num_edges is None and per_edge and not isinstance(hyperedge_index, Incidence):
             num_edges = _count_edges(hyperedge_index, *next(iter(per_edge.items())))
-        incidence = as_incidence(hyperedge_index, x.size(0), num_edges)
-        check_rows("x", x, incidence.num_nodes, "node", incidence.device)
+        incidence = as_incidence(hyperedge_index, x.size(-2), num_edges)
+        check_device("x", x, incidence.device)
 
         edges, entries = incidence.num_edges, incidence.num_incidences
         for name, value in per_edge.items():
             check_rows(name, value, edges, "hyperedge", x.device)
-        return cls(
+        graph = cls(
             incidence,
             check_weight("hyperedge_weight", hyperedge_weight, edges, "hyperedge", x),
             hyperedge_attr,
             check_weight("incidence_weight", incidence_weight, entries, "incidence", x),
             hyperedge_group,
         )
+        return graph._copies(x.size(0)) if x.dim() == 3 else graph
+
+    def _copies(self, count: int) -> "Hypergraph":
+        incidence, weight, attr, entry_weight, group = self
+        if attr is not None and attr.dim() == 3 and attr.size(0) != count:
+            raise ValueError(f"'hyperedge_attr' has a batch of {attr.size(0)} but 'x' of {count}")
+
+        def repeat(value: Tensor | None) -> Tensor | None:
+            return None if value is None else value.expand(count, *value.shape).flatten(0, 1)
+
+        attr = attr.flatten(0, 1) if attr is not None and attr.dim() == 3 else repeat(attr)
+        structure = copies(count, incidence)
+        return Hypergraph(structure, repeat(weight), attr, repeat(entry_weight), repeat(group))
 
 
 def _count_edges(hyperedge_index: Any, name: str, value: Any) -> int | None:
@@ -98,7 +134,9 @@ def _count_edges(hyperedge_index: Any, name: str, value: Any) -> int | None:
     index, _, stated = unwrap_index(hyperedge_index, None, None)
     if stated is not None or not isinstance(value, torch.Tensor) or value.dim() == 0:
         return stated
-    span, rows = sorted_index(hyperedge_index, index).spans[1], value.size(0)
+    if torch.compiler.is_compiling():
+        return value.size(0)
+    span, rows = _cached(hyperedge_index, index).spans[1], value.size(0)
     if rows > span and rows == index.size(1):
         raise ValueError(
             f"'{name}' has {rows} entries, one per incidence, but the index has {span} hyperedges. "

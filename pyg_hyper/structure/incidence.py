@@ -1,10 +1,12 @@
 """A checked hypergraph structure, sorted in both directions."""
 
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils import _pytree as pytree
 from torch_geometric import EdgeIndex
 
 from pyg_hyper.structure.checks import check_index, id_spans, resolve_count
@@ -31,7 +33,17 @@ class Incidence:
         [1, 2, 1, 0]
     """
 
-    __slots__ = ("by_edge", "by_node")
+    __slots__ = (
+        "__weakref__", "by_edge", "by_node", "device", "is_dual", "num_edges", "num_incidences",
+        "num_nodes", "pairs",
+    )  # fmt: skip
+    num_nodes: int
+    num_edges: int
+    num_incidences: int
+    device: torch.device
+    #: The rest is internal. ``pairs`` is the private index; a dual shares it, unswapped.
+    pairs: Tensor
+    is_dual: bool
     by_edge: CSR
     by_node: CSR
 
@@ -50,29 +62,17 @@ class Incidence:
 
     def _sort(self, index: Tensor, num_nodes: int, num_edges: int) -> None:
         dtype, layout = index_dtype(index.size(1), num_nodes, num_edges), torch.contiguous_format
-        nodes, edges = lasting(lambda: index.to(dtype, copy=True, memory_format=layout).unbind())
+
+        def copy() -> tuple[Tensor, ...]:
+            pairs = index.to(dtype, copy=True, memory_format=layout)
+            return pairs, *pairs.unbind()
+
+        self.pairs, nodes, edges = lasting(copy)
+        self.num_nodes, self.num_edges, self.is_dual = num_nodes, num_edges, False
+        self.num_incidences, self.device = index.size(1), index.device
         self.by_edge = CSR(edges, nodes, num_edges, num_nodes)
         self.by_node = CSR(nodes, edges, num_nodes, num_edges)
-
-    @property
-    def num_nodes(self) -> int:
-        """The number of nodes, isolated ones included."""
-        return self.by_node.num_rows
-
-    @property
-    def num_edges(self) -> int:
-        """The number of hyperedges, empty ones included."""
-        return self.by_edge.num_rows
-
-    @property
-    def num_incidences(self) -> int:
-        """The number of (node, hyperedge) pairs."""
-        return self.by_edge.num_entries
-
-    @property
-    def device(self) -> torch.device:
-        """The device that holds the structure."""
-        return self.by_edge.ids.device
+        _owners[id(self.pairs)] = self
 
     @property
     def hyperedge_index(self) -> Tensor:
@@ -93,6 +93,9 @@ class Incidence:
         """The dual hypergraph, in which nodes and hyperedges swap roles. Copies nothing."""
         dual = object.__new__(Incidence)
         dual.by_edge, dual.by_node = self.by_node, self.by_edge
+        dual.num_nodes, dual.num_edges = self.num_edges, self.num_nodes
+        dual.num_incidences, dual.device = self.num_incidences, self.device
+        dual.pairs, dual.is_dual = self.pairs, not self.is_dual
         return dual
 
     def to(self, device: torch.device | str | int, non_blocking: bool = False) -> "Incidence":
@@ -134,6 +137,16 @@ class Incidence:
         )
 
 
+_owners: "weakref.WeakValueDictionary[int, Incidence]" = weakref.WeakValueDictionary()
+
+
+def owner_of(pairs: Tensor, num_nodes: int, num_edges: int) -> Incidence | None:
+    """The structure whose private index is ``pairs``, if it is alive and has these sizes."""
+    owner = _owners.get(id(pairs))
+    fits = owner is not None and (owner.num_nodes, owner.num_edges) == (num_nodes, num_edges)
+    return owner if fits else None
+
+
 def unwrap_index(
     index: Any, num_nodes: int | None, num_edges: int | None
 ) -> tuple[Tensor, int | None, int | None]:
@@ -144,6 +157,7 @@ def unwrap_index(
         num_edges = cols if num_edges is None else num_edges
         index = index.as_tensor()
     check_index(index)
+    index = index if torch.compiler.is_compiling() else torch.func.debug_unwrap(index)
     return index, num_nodes, num_edges
 
 
@@ -157,4 +171,34 @@ def resolve_sizes(
     )
 
 
+def _flatten(incidence: Incidence) -> tuple[list[Any], bool]:
+    return [incidence.pairs, incidence.num_nodes, incidence.num_edges], incidence.is_dual
+
+
+def _flatten_with_keys(incidence: Incidence) -> tuple[list[Any], bool]:
+    leaves, is_dual = _flatten(incidence)
+    keys = map(pytree.GetAttrKey, ("pairs", "num_nodes", "num_edges"))
+    return list(zip(keys, leaves, strict=True)), is_dual
+
+
+def _unflatten(leaves: Any, is_dual: bool) -> Incidence:
+    pairs, *sizes = leaves
+    if type(pairs) is Tensor and all(type(size) is int for size in sizes):
+        pairs, sizes = torch.func.debug_unwrap(pairs), sizes[::-1] if is_dual else sizes
+        incidence = owner_of(pairs, *sizes) or Incidence(pairs, *sizes)
+        return incidence.t() if is_dual else incidence
+    # A tracer's placeholders: there is nothing to sort.
+    incidence = object.__new__(Incidence)
+    incidence.pairs, incidence.is_dual = pairs, is_dual
+    incidence.num_nodes, incidence.num_edges = sizes
+    return incidence
+
+
+pytree.register_pytree_node(
+    Incidence,
+    _flatten,
+    _unflatten,
+    serialized_type_name="pyg_hyper.Incidence",
+    flatten_with_keys_fn=_flatten_with_keys,
+)
 torch.serialization.add_safe_globals([Incidence])

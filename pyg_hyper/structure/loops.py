@@ -1,11 +1,14 @@
 """Self-loops: a hyperedge ``{v}`` for each node that has none."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
-from pyg_hyper.structure.checks import check_like_x
+from pyg_hyper.structure.checks import check_like_x, working_dtype
 from pyg_hyper.structure.hypergraph import Hypergraph
 from pyg_hyper.structure.incidence import Incidence
+from pyg_hyper.structure.traced import derivation, is_traced, traceable
 
 
 def add_self_loops(graph: Hypergraph, x: Tensor, group: int = 0) -> Hypergraph:
@@ -14,26 +17,25 @@ def add_self_loops(graph: Hypergraph, x: Tensor, group: int = 0) -> Hypergraph:
     The loops come last, among hyperedges and among incidences. A loop's attributes are its
     node's row of ``x``, and its group is ``group``. The looped structure is memoised.
 
-    A weight of 0 deletes, so weights decide which nodes need a loop. A weighted hypergraph
-    therefore gets a loop for every node, of weight 0 where the node has one already.
+    A weight of 0 deletes, so weights decide which nodes need a loop. To keep its shape fixed, a
+    weighted or traced hypergraph gets a loop for every node, of weight 0 where it has one already.
     """
     incidence, weight, attr, entry_weight, groups = graph
-    weighted = weight is not None or entry_weight is not None
-
-    def build() -> tuple[Incidence, Tensor]:
-        nodes = torch.arange(incidence.num_nodes, device=incidence.device)
-        nodes = nodes if weighted else nodes[_lacks_loop(graph)]
-        edges = incidence.num_edges + torch.arange(nodes.numel(), device=nodes.device)
-        index = torch.cat([incidence.hyperedge_index, torch.stack([nodes, edges])], 1)
-        size = incidence.num_nodes, incidence.num_edges + nodes.numel()
-        return Incidence.trusted(index, *size), nodes
-
-    looped, nodes = incidence.by_edge.memo(("loops", weighted), build)
-    needed = _lacks_loop(graph) if weighted else nodes
-    if weight is not None:
-        weight = torch.cat([weight, needed.to(weight.dtype)])
-    if entry_weight is not None:
-        entry_weight = torch.cat([entry_weight, needed.to(entry_weight.dtype)])
+    if weight is None and entry_weight is None and not is_traced(incidence):
+        nodes = incidence.by_edge.memo(
+            "loop nodes", lambda: _lacks_loop(None, None, incidence).nonzero()[:, 0]
+        )
+        looped = incidence.by_edge.memo("loops", lambda: _with_loops(nodes, incidence))
+    else:
+        looped, nodes = _with_every_loop(incidence), torch.arange(x.size(0), device=x.device)
+        plain = (None if w is None else w.detach() for w in (weight, entry_weight))
+        needed = _lacks_loop(*plain, incidence).to(working_dtype(x.dtype))
+        if weight is not None:
+            weight = torch.cat([weight, needed])
+        elif entry_weight is None:
+            entry_weight = needed.new_ones(incidence.num_incidences)
+        if entry_weight is not None:
+            entry_weight = torch.cat([entry_weight, needed])
     if attr is not None:
         check_like_x("hyperedge_attr", attr, x)
         attr = torch.cat([attr.to_dense(), x.to_dense()[nodes]])
@@ -42,15 +44,38 @@ def add_self_loops(graph: Hypergraph, x: Tensor, group: int = 0) -> Hypergraph:
     return Hypergraph(looped, weight, attr, entry_weight, groups)
 
 
-def _lacks_loop(graph: Hypergraph) -> Tensor:
+def _with_loops(nodes: Tensor, incidence: Incidence) -> Incidence:
+    edges = incidence.num_edges + torch.arange(nodes.numel(), device=nodes.device)
+    index = torch.cat([incidence.hyperedge_index, torch.stack([nodes, edges])], 1)
+    return Incidence.trusted(index, incidence.num_nodes, incidence.num_edges + nodes.numel())
+
+
+def _sizes(incidence: Incidence) -> tuple[int, int, int]:
+    nodes = incidence.num_nodes
+    return nodes, incidence.num_edges + nodes, incidence.num_incidences + nodes
+
+
+@derivation("with_every_loop", "", _sizes)
+def _with_every_loop(incidence: Incidence) -> Incidence:
+    def build() -> Incidence:
+        return _with_loops(torch.arange(incidence.num_nodes, device=incidence.device), incidence)
+
+    return incidence.by_edge.memo("every loop", build)
+
+
+def _per_node(*args: Any) -> Tensor:
+    return torch.empty(args[-1].num_nodes, dtype=torch.bool, device=args[-1].device)
+
+
+@traceable("lacks_loop", "Tensor? weight, Tensor? entry_weight", _per_node)
+def _lacks_loop(weight: Tensor | None, entry_weight: Tensor | None, incidence: Incidence) -> Tensor:
     """For each node, whether no hyperedge has it as the only distinct member."""
-    incidence = graph.incidence
-    if graph.incidence_weight is None:
+    if entry_weight is None:
         sole = incidence.by_edge.memo("sole members", lambda: _sole_members(incidence, None))
     else:
-        sole = _sole_members(incidence, graph.incidence_weight > 0)
-    if graph.hyperedge_weight is not None:
-        sole = sole.masked_fill(graph.hyperedge_weight == 0, incidence.num_nodes)
+        sole = _sole_members(incidence, entry_weight > 0)
+    if weight is not None:
+        sole = sole.masked_fill(weight == 0, incidence.num_nodes)
     lacks = torch.ones(incidence.num_nodes + 1, dtype=torch.bool, device=incidence.device)
     return lacks.index_fill(0, sole, False)[:-1]
 

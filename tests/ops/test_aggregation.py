@@ -14,7 +14,8 @@ from oracles import (
 )
 
 from pyg_hyper import Incidence, nn
-from pyg_hyper.ops import aggregate, leave_one_out, softmax_aggregate, torch_backend
+from pyg_hyper.ops import aggregate, leave_one_out, softmax_aggregate
+from pyg_hyper.ops.backends import torch_backend, triton_plan
 
 REDUCTIONS = ["sum", "mean", "max", "min"]
 DTYPES = [torch.float64, torch.float32, torch.bfloat16, torch.float16]
@@ -79,6 +80,7 @@ def test_leave_one_out(route):
 @pytest.mark.parametrize("width", [3, 8])
 def test_first_and_second_gradients(route, monkeypatch, op, width):
     monkeypatch.setattr(torch_backend, "MAX_RUN", 2)
+    monkeypatch.setattr(triton_plan, "MAX_RUN", 2)
     incidence = Incidence(index_of([0, 1, 2, 3, 4], [1, 3], [], [1]), 6, 4)
 
     def run(x, w, h):

@@ -10,8 +10,8 @@ from torch_geometric.nn.resolver import activation_resolver, aggregation_resolve
 
 from pyg_hyper.nn.conv.base import HyperMessagePassing, States
 from pyg_hyper.nn.dense import Dropout, activate
-from pyg_hyper.ops.coefficients import softmax
 from pyg_hyper.ops.primitives import lift
+from pyg_hyper.ops.softmax import softmax, softmax_sum
 from pyg_hyper.structure import Hypergraph, Incidence
 from pyg_hyper.structure.checks import working_dtype
 
@@ -25,8 +25,11 @@ class Pool:
         self._conv, self._incidence, self._weight, self._stage = conv, incidence, weight, stage
         #: Whether nobody else sees the results, so that they may be changed in place.
         self.is_private = conv.may_rearrange()
-        #: The weights of the latest ``attend``.
-        self.attention: Tensor | None = None
+        self._score: Tensor | None = None
+
+    def attention(self) -> Tensor | None:
+        """The weights of the latest ``attend``."""
+        return None if self._score is None else softmax(self._score, self._incidence, self._weight)
 
     def __call__(self, x: Tensor, aggr: Any = "sum") -> Tensor:
         """Reduce each set with ``aggr``: a name, or a PyG ``Aggregation``."""
@@ -34,9 +37,11 @@ class Pool:
 
     def attend(self, x: Tensor, score: Tensor) -> Tensor:
         """Average ``x [rows, heads, C]`` in each set by the softmax of ``score [rows, heads]``."""
-        score = lift(score.to(working_dtype(x.dtype)), self._incidence.t())
-        self.attention = softmax(score, self._incidence, self._weight)
-        return self._propagate(x, weight=self.attention, aggregation="sum", alpha=self.attention)
+        self._score = lift(score.to(working_dtype(x.dtype)), self._incidence.t())
+        if self.is_private:
+            return softmax_sum(x, self._score, self._incidence, self._weight)
+        alpha = self.attention()
+        return self._propagate(x, weight=alpha, aggregation="sum", alpha=alpha)
 
     def _propagate(self, x: Tensor, **kwargs: Any) -> Tensor:
         return self._conv.propagate(self._incidence, x=(x, None), stage=self._stage, **kwargs)
@@ -94,15 +99,22 @@ class AllSetConv(HyperMessagePassing):
             reset(part)
 
     def convolve(self, x: Tensor, graph: Hypergraph) -> States:
+        nodes, edges, *pools = self._stages(x, graph)
+        first, second = (pool.attention() for pool in pools)
+        if first is not None and second is not None:
+            return States(nodes, edges, (first, second))
+        return States(nodes, edges, second if first is None else first)
+
+    def convolve_nodes(self, x: Tensor, graph: Hypergraph) -> Tensor:
+        stock = type(self).convolve is AllSetConv.convolve
+        return (self._stages if stock else self.convolve)(x, graph)[0]
+
+    def _stages(self, x: Tensor, graph: Hypergraph) -> tuple[Tensor, Tensor, Pool, Pool]:
         first = Pool(self, graph.incidence, graph.incidence_weight, "to_edges")
         second = Pool(self, graph.incidence.t(), graph.incidence_weight, "to_nodes")
         edges = _apply(self.to_edges, x, first)
         nodes = _apply(self.to_nodes, activate(edges, self.act, self.dropout), second)
-        if first.attention is not None and second.attention is not None:
-            return States(nodes, edges, (first.attention, second.attention))
-        return States(
-            nodes, edges, second.attention if first.attention is None else first.attention
-        )
+        return nodes, edges, first, second
 
 
 def _set_function(name: str, function: Any) -> Any:

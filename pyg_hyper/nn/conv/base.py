@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
+from torch.utils._pytree import tree_map_only
 
 from pyg_hyper.nn.conv.propagation import Propagation
 from pyg_hyper.ops.coefficients import product
@@ -35,6 +37,24 @@ def reject_unused(owner: Any, graph: Hypergraph) -> None:
             raise ValueError(f"This {type(owner).__name__} does not use '{name}'{remedy}")
 
 
+def to_rows(x: Tensor, explain: bool | None) -> Tensor:
+    """Features as one matrix, to go with what ``Hypergraph.resolve`` gave for them."""
+    if x.dim() == 2:
+        return x
+    if explain or x.size(0) == 0:
+        raise ValueError(
+            "An 'x' of shape [batch, N, F] needs a batch of one or more, and no explainer"
+        )
+    return x.flatten(0, 1)
+
+
+def from_rows(out: Tensor, x: Tensor) -> Tensor:
+    """A result with the batch dimension of ``x``, if it has one, and in the autocast type."""
+    if torch.is_autocast_enabled(out.device.type) and out.dtype != torch.float64:
+        out = out.to(torch.get_autocast_dtype(out.device.type))
+    return out if x.dim() == 2 else out.unflatten(0, (x.size(0), out.size(0) // x.size(0)))
+
+
 class HyperMessagePassing(Propagation):
     r"""Message passing in two stages: nodes to hyperedges, then hyperedges to nodes.
 
@@ -48,7 +68,6 @@ class HyperMessagePassing(Propagation):
         aggr_kwargs: Arguments for an aggregation that is given by name.
 
     Example:
-        >>> import torch
         >>> index = torch.tensor([[0, 1, 1, 2], [0, 0, 1, 1]])
         >>> HyperMessagePassing("mean")(torch.tensor([[1.0], [2.0], [4.0]]), index).T
         tensor([[1.5000, 2.2500, 3.0000]])
@@ -73,12 +92,12 @@ class HyperMessagePassing(Propagation):
         """New features for the ``N`` nodes.
 
         Args:
-            x: Node features ``[N, F]``, dense or sparse.
+            x: Node features ``[N, F]``, dense or sparse, or dense ``[batch, N, F]``.
             hyperedge_index: A ``[2, nnz]`` tensor of node ids over hyperedge ids, an
                 ``EdgeIndex``, an ``Incidence``, or a sparse ``N x M`` matrix whose values are
                 incidence weights.
             hyperedge_weight: ``[M]`` weights. 0 deletes a hyperedge.
-            hyperedge_attr: ``[M, F]`` hyperedge features.
+            hyperedge_attr: ``[M, F]`` hyperedge features, or ``[batch, M, F]``.
             num_edges: ``M``. (default: from a per-hyperedge argument, else the largest id)
             incidence_weight: ``[nnz]`` weights, in the order of the index.
             hyperedge_group: ``[M]`` group numbers, for adaptive fusion.
@@ -88,13 +107,14 @@ class HyperMessagePassing(Propagation):
             hyperedge_group,
         )  # fmt: skip
         reject_unused(self, graph)
-        return self.convolve_nodes(x, graph)
+        return from_rows(self.convolve_nodes(to_rows(x, self.explain), graph), x)
 
     def states(self, x: Tensor, hyperedge_index: Any, *args: Any, **kwargs: Any) -> States:
         """Like calling the layer, but gives hyperedge embeddings and attention weights too."""
         graph = Hypergraph.resolve(x, hyperedge_index, *args, **kwargs)
         reject_unused(self, graph)
-        return self.convolve(x, graph)
+        states = self.convolve(to_rows(x, self.explain), graph)
+        return tree_map_only(Tensor, lambda out: from_rows(out, x), states)
 
     def convolve(self, x: Tensor, graph: Hypergraph) -> States:
         """The layer's equation, on checked input."""

@@ -8,10 +8,11 @@ from torch_geometric.nn.inits import glorot
 from pyg_hyper.nn.conv.base import States
 from pyg_hyper.nn.conv.normalized import NormalizedConv
 from pyg_hyper.nn.dense import Dropout, Linear, is_plain
-from pyg_hyper.ops.coefficients import divisor, normalize, product, share, softmax
+from pyg_hyper.ops.coefficients import divisor, normalize, product, share
 from pyg_hyper.ops.linear import linear
 from pyg_hyper.ops.primitives import align, lift
 from pyg_hyper.ops.reduce import reduce_members
+from pyg_hyper.ops.softmax import softmax
 from pyg_hyper.structure import Hypergraph
 from pyg_hyper.structure.checks import check_choice, check_count, check_like_x, working_dtype
 

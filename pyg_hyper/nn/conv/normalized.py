@@ -89,6 +89,8 @@ class NormalizedConv(HyperMessagePassing):
 
 def _cheapest_place(incidence: Incidence, out_channels: int, in_channels: int) -> int:
     """How many stages should come before the linear map."""
+    if torch.compiler.is_compiling():  # A choice by size would recompile when sizes change.
+        return 0 if out_channels <= in_channels else 2
     nodes, edges, entries = incidence.num_nodes, incidence.num_edges, incidence.num_incidences
     first, second = entries + edges, entries + nodes
     dense = _DENSE_COST * in_channels * out_channels

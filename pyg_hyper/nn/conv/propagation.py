@@ -10,7 +10,7 @@ from torch import Tensor
 from torch_geometric.nn import MessagePassing, aggr
 from torch_geometric.nn.resolver import aggregation_resolver
 
-from pyg_hyper.ops.coefficients import share
+from pyg_hyper.ops.coefficients import divisor
 from pyg_hyper.ops.primitives import align
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.structure import Incidence, as_incidence
@@ -49,6 +49,7 @@ class Propagation(MessagePassing):
     - ``weight``: a factor per incidence, and per head. ``aggregate`` applies it, so a custom
       ``message`` keeps the layer's normalisation. A mean divides by its total.
     - ``aggregation``: that of this stage, in place of the layer's.
+    - ``alpha``: the attention weights, for explainers to read.
     """
 
     # Keeps PyG from demanding that a subclass annotate these arguments exactly as we do.
@@ -125,8 +126,7 @@ class Propagation(MessagePassing):
         if weight is not None and weight.dim() > 1 and reduce not in ("sum", "mean"):
             raise ValueError("A 'weight' with heads needs a sum or a mean")
         if reduce is None or not self._fuses():
-            kwargs = {**dict.fromkeys(_KEYWORDS), **kwargs}
-            return _generic_propagate(self, incidence.hyperedge_index, size, **kwargs)
+            return self._scatter(incidence, size, {**dict.fromkeys(_KEYWORDS), **kwargs})
         if self._linear and not self._watched():
             return reduce_members(_source(kwargs["x"]), weight, incidence, reduce)
 
@@ -136,7 +136,7 @@ class Propagation(MessagePassing):
                 size,
                 kwargs,
             )
-        known = {"index": incidence.by_edge.ids, "dim_size": size[1], "size_i": size[1], **kwargs}
+        known = {"dim_size": size[1], "size_i": size[1], "size_j": size[0], "size": size, **kwargs}
         fused = self._arguments("message_and_aggregate", known)
         for hook in self._message_and_aggregate_forward_pre_hooks.values():
             incidence, fused = hook(self, (incidence, fused)) or (incidence, fused)
@@ -147,6 +147,16 @@ class Propagation(MessagePassing):
         for hook in self._propagate_forward_hooks.values():
             out = _unless_none(hook(self, (incidence, size, kwargs), out), out)
         return out
+
+    def _scatter(self, incidence: Incidence, size: Any, kwargs: dict[str, Any]) -> Tensor:
+        """PyG's own path, on the index in the caller's order."""
+        if not self._message_forward_hooks:
+            return _generic_propagate(self, incidence.hyperedge_index, size, **kwargs)
+        self._alpha = kwargs.get("alpha")  # Where AttentionExplainer's hook looks.
+        try:
+            return _generic_propagate(self, incidence.hyperedge_index, size, **kwargs)
+        finally:
+            self._alpha = None
 
     def _arguments(self, method: str, known: dict[str, Any]) -> dict[str, Any]:
         return self.inspector.collect_param_data(method, known)
@@ -179,8 +189,8 @@ class Propagation(MessagePassing):
             inputs = inputs.to(working_dtype(dtype))
         if weight is not None:
             if reduce == "mean":
-                targets = Incidence(torch.stack([index, index]), dim_size, dim_size)
-                weight, reduce = share(weight, targets), "sum"
+                total = divisor(_MODULES["sum"](weight, index, dim_size=dim_size, dim=0))
+                weight, reduce = weight / total[index], "sum"
             inputs = inputs * align(weight, inputs).to(inputs.dtype)
             if reduce != "sum":
                 kept = weight > 0

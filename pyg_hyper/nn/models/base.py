@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+import torch
 from torch import Tensor
 from torch.nn import Identity
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
-from pyg_hyper.nn.conv.base import reject_unused
+from pyg_hyper.nn.conv.base import from_rows, reject_unused, to_rows
 from pyg_hyper.nn.dense import Dropout, activate
 from pyg_hyper.ops.features import sparsify
 from pyg_hyper.structure import Hypergraph, add_self_loops
@@ -105,6 +106,13 @@ class BasicHyperGNN(BasicGNN):
             hyperedge_group,
         )  # fmt: skip
         reject_unused(self, graph)
+        given, x = x, to_rows(x, self.convs[0].explain)
+        if given.dim() == 3:  # Norms that work per hypergraph treat each copy as its own.
+            if batch is None:
+                batch, batch_size = x.new_zeros(given.size(1), dtype=torch.long), 1
+            batch_size = int(batch.max()) + 1 if batch_size is None else batch_size
+            offsets = batch_size * torch.arange(given.size(0), device=batch.device)
+            batch, batch_size = (offsets[:, None] + batch).view(-1), batch_size * given.size(0)
         incidence, weight, attr, entry_weight, group = self.prepare(x, graph)
         x = self.input_dropout(sparsify(x))
         outputs = []
@@ -121,7 +129,7 @@ class BasicHyperGNN(BasicGNN):
             if hasattr(self, "jk"):
                 outputs.append(x)
         x = self.jk(outputs) if hasattr(self, "jk") else x
-        return self.lin(x) if hasattr(self, "lin") else x
+        return from_rows(self.lin(x) if hasattr(self, "lin") else x, given)
 
     def prepare(self, x: Tensor, graph: Hypergraph) -> Hypergraph:
         """The hypergraph that every layer is given."""

@@ -1,7 +1,6 @@
-"""Sparse kernels in plain torch, for any device. They know nothing of gradients.
+"""Sparse kernels in plain torch, for any device.
 
 ``embedding_bag`` does the work: it is a weighted CSR product with vectorised, prefetching code.
-Per-entry values go in and come out in the caller's order.
 """
 
 import math
@@ -10,13 +9,14 @@ import warnings
 import torch
 from torch import Tensor
 
-from pyg_hyper.structure.checks import working_dtype
 from pyg_hyper.structure.csr import CSR, index_dtype, pointers, stable_order
 
 #: ``embedding_bag`` sums a row in sequence. Longer rows are summed in parts, to bound rounding.
 MAX_RUN = 256
 #: Weighted max and min form their messages in blocks of about this many numbers.
 _BLOCK = 2**22
+#: Within this bound ``exp`` and its sums are far from float32's limits.
+SAFE_EXPONENT = 30.0
 _SUM, _MAX = 0, 2
 
 
@@ -97,28 +97,16 @@ def _shaped(out: Tensor, rows: int, like: Tensor) -> Tensor:
 
 def spmm(x: Tensor, values: Tensor | None, csr: CSR) -> Tensor:
     """``out[r] = sum of values[i] * x[c]`` over the entries ``i = (r, c)``."""
-    if x.numel() == 0 or csr.num_entries == 0:
-        return x.new_zeros(csr.num_rows, *x.shape[1:])
     flat = csr if values is None or values.dim() == 1 else _per_head(csr, values.size(1))
     runs, table = _runs(flat), _table(x, flat.num_cols)
     if values is not None:
-        given = values
-
-        def arrange() -> Tensor:
-            return given.to(table.dtype).reshape(-1).index_select(0, runs.perm)
-
-        constant = id(given) in csr.constants
-        key = id(given), given._version if constant else None, table.dtype
-        values = csr.memo(key, arrange) if constant else arrange()
+        values = csr.arranged(values, runs.perm, table.dtype)
     return _shaped(runs.sum(table, runs.col, values), csr.num_rows, x)
 
 
-def sddmm(x: Tensor, y: Tensor, heads: int | None, csr: CSR) -> Tensor:
-    """``out[i] = x[c] . y[r]`` for each entry ``i = (r, c)``, per head if ``heads`` is given."""
-    shape = (csr.num_entries,) if heads is None else (csr.num_entries, heads)
-    if x.numel() == 0 or csr.num_entries == 0:
-        return x.new_zeros(shape, dtype=working_dtype(x.dtype))
-    flat = _per_head(csr, heads or 1)
+def sddmm(x: Tensor, y: Tensor, heads: int, csr: CSR) -> Tensor:
+    """``out[i, h] = x[c, h] . y[r, h]`` for each entry ``i = (r, c)``."""
+    flat, shape = _per_head(csr, heads), (csr.num_entries, heads)
     x, y = _table(x, flat.num_cols), _table(y, flat.num_rows)
     # Three times as fast where it can use whole vectors. It refuses more entries than cells.
     if x.is_cpu and x.size(1) % 8 == 0 and flat.num_entries <= flat.num_rows * flat.num_cols:
@@ -142,30 +130,48 @@ def _pattern(csr: CSR, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     return pattern, unsort
 
 
-def lift(values: Tensor, csr: CSR) -> Tensor:
-    """``out[i] = values[r]`` for each entry ``i = (r, c)``."""
-    return values.index_select(0, csr.ids)
-
-
 def segment_sum(values: Tensor, csr: CSR) -> Tensor:
     """``out[r] = sum of values[i]`` over the entries ``i`` of row ``r``."""
-    if values.numel() == 0:
-        return values.new_zeros(csr.num_rows, *values.shape[1:])
     runs = _runs(csr)
     return _shaped(runs.sum(_table(values, values.size(0)), runs.perm), csr.num_rows, values)
 
 
 def segment_max(values: Tensor, csr: CSR) -> Tensor:
-    """``out[r] = max of values[i]`` over the entries ``i`` of row ``r``, or 0 if it has none."""
+    """``out[r] = max of values[i]`` over row ``r``, and finite if there is nothing above -inf."""
     out = _bag(_table(values, values.size(0)), csr.perm, csr.ptr, _MAX)[0]
-    return _shaped(out, csr.num_rows, values)
+    return _shaped(out.clamp_min_(torch.finfo(out.dtype).min), csr.num_rows, values)
 
 
-def arg_extreme(x: Tensor, values: Tensor | None, largest: bool, csr: CSR) -> Tensor:
-    """Where each row and channel of ``values[i] * x[c]`` is largest, or smallest.
+def softmax(scores: Tensor, csr: CSR) -> Tensor:
+    """The softmax of ``scores`` within each row. A row of -inf gives zeros."""
+    if scores.is_cpu and _is_moderate(scores):
+        terms = scores.exp()  # The maxima would cost more than the rest, and change nothing.
+    else:
+        terms = (scores - segment_max(scores, csr).index_select(0, csr.ids)).exp_()
+    if csr.num_entries <= MAX_RUN and scores.is_cpu:
+        total = terms.new_zeros(csr.num_rows, *terms.shape[1:]).index_add_(0, csr.ids, terms)
+    else:
+        total = segment_sum(terms, csr)
+    return terms.div_(total.clamp_min_(torch.finfo(total.dtype).tiny).index_select(0, csr.ids))
 
-    Gives the column ``c`` without ``values``, and the entry ``i`` with them, passing over entries
-    of value 0. The result is arbitrary, though in range, for a row with nothing to choose.
+
+def _is_moderate(scores: Tensor) -> bool:
+    low, high = (end.item() for end in torch.aminmax(scores))
+    if low == -math.inf:  # Terms that are left out.
+        low = scores.nan_to_num(neginf=0).min().item()
+    return low > -SAFE_EXPONENT and high < SAFE_EXPONENT
+
+
+def softmax_spmm(x: Tensor, scores: Tensor, csr: CSR) -> Tensor:
+    """``spmm`` with the softmax of ``scores`` in each row."""
+    return spmm(x, softmax(scores, csr), csr)
+
+
+def arg_extreme(x: Tensor, values: Tensor | None, largest: bool, csr: CSR) -> tuple[Tensor, Tensor]:
+    """The column and the entry at which each row and channel of ``values[i] * x[c]`` is extreme.
+
+    It passes over entries of value 0. The result is arbitrary, though in range, for an empty row;
+    so are the entries if there are no ``values``.
     """
     table = _table(x if largest else -x, x.size(0))
     # A NaN must win, so that it reaches the output as it would through a sum.
@@ -174,11 +180,18 @@ def arg_extreme(x: Tensor, values: Tensor | None, largest: bool, csr: CSR) -> Te
     pick = torch.ops.aten._embedding_bag.default
     if values is None:
         found = pick(table, csr.col, csr.ptr, False, _MAX, False, None, True)[3]
-    else:
-        parts, weight = [], values[:, None]
-        for block in table.split(max(1, _BLOCK // values.size(0)), dim=1):
-            messages = block.index_select(0, csr.others).mul_(weight)
-            messages.masked_fill_(weight == 0, -math.inf)
-            parts.append(pick(messages, csr.perm, csr.ptr, False, _MAX, False, None, True)[3])
-        found = torch.cat(parts, 1)
-    return found[: csr.num_rows].long().clamp_min(0)
+        column = found[: csr.num_rows].long().clamp_min(0)
+        return column, torch.zeros_like(column, dtype=torch.int32)
+    parts, weight = [], values[:, None]
+    for block in table.split(max(1, _BLOCK // values.size(0)), dim=1):
+        messages = block.index_select(0, csr.others).mul_(weight)
+        messages.masked_fill_(weight == 0, -math.inf)
+        parts.append(pick(messages, csr.perm, csr.ptr, False, _MAX, False, None, True)[3])
+    entry = torch.cat(parts, 1)[: csr.num_rows].clamp_min(0)
+    return csr.others[entry].long(), entry.int() if csr.num_entries < 2**31 else entry
+
+
+def unpick(grad: Tensor, column: Tensor, entry: Tensor, csr: CSR) -> Tensor:
+    """Add ``grad[c]`` to the row of the entry that it was picked from. ``csr`` is transposed."""
+    wide = _table(grad, grad.size(0))
+    return wide.new_zeros(csr.num_rows, grad.size(1)).scatter_add_(0, column, wide).to(grad.dtype)
