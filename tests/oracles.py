@@ -44,7 +44,7 @@ def close(actual, expected, tolerance=1e-10):
 def close_with_gradients(actual, expected, inputs, tolerance=1e-10):
     close(actual, expected, tolerance)
     probe = torch.randn_like(actual)
-    ours, theirs = (torch.autograd.grad(y, inputs, probe, True) for y in (actual, expected))
+    ours, theirs = (torch.autograd.grad(y, inputs, probe) for y in (actual, expected))
     for first, second in zip(ours, theirs, strict=True):
         close(first, second, tolerance)
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
 
 T = TypeVar("T")
 
@@ -102,5 +103,5 @@ def lasting(build: Callable[[], T]) -> T:
     """Run ``build`` outside inference mode and ``torch.func``, whose tensors are short-lived."""
     if not (torch.is_inference_mode_enabled() or torch._C._are_functorch_transforms_active()):
         return build()
-    with torch._C._DisableFuncTorch(), torch.inference_mode(False):
+    with temporarily_clear_interpreter_stack(), torch.inference_mode(False):
         return build()

@@ -61,11 +61,12 @@ class Incidence:
         return incidence
 
     def _sort(self, index: Tensor, num_nodes: int, num_edges: int) -> None:
-        dtype, layout = index_dtype(index.size(1), num_nodes, num_edges), torch.contiguous_format
+        dtype = index_dtype(index.size(1), num_nodes, num_edges)
 
         def copy() -> tuple[Tensor, ...]:
-            pairs = index.to(dtype, copy=True, memory_format=layout)
-            return pairs, *pairs.unbind()
+            # Ids always fit int32, and one type spares a compiled caller a recompilation.
+            pairs = index.to(torch.int32, copy=True, memory_format=torch.contiguous_format)
+            return pairs, *pairs.to(dtype).unbind()
 
         self.pairs, nodes, edges = lasting(copy)
         self.num_nodes, self.num_edges, self.is_dual = num_nodes, num_edges, False

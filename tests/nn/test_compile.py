@@ -7,7 +7,6 @@ import pytest
 import torch
 from layers import EVERYTHING, takes_weights
 from oracles import close, close_with_gradients, index_of, randn, random_index, weights
-from torch._dynamo.testing import CompileCounterWithBackend
 from torch.export import Dim
 
 from pyg_hyper import Incidence, nn, ops
@@ -35,8 +34,7 @@ def sorts(monkeypatch):
 
 @pytest.mark.parametrize("form", ["raw", "weighted incidence"])
 def test_one_graph_for_every_size_and_no_sort_per_step(module, form, sorts):
-    counter = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(module, backend=counter, fullgraph=True, dynamic=True)
+    compiled = torch.compile(module, backend="aot_eager", fullgraph=True, dynamic=True)
     for nodes, edges, entries in [(9, 6, 20), (7, 11, 30), (50, 50, 900)]:
         x, index = randn(nodes, 3).requires_grad_(), random_index(nodes, edges, entries)
         args, inputs = (x, index, None, None, edges), [x, *module.parameters()]
@@ -44,11 +42,11 @@ def test_one_graph_for_every_size_and_no_sort_per_step(module, form, sorts):
             w, h = weights(edges) if takes_weights(module) else None, weights(entries)
             args = x, Incidence(index, nodes, edges), w, None, None, h.requires_grad_()
             inputs.append(h)
-        close_with_gradients(compiled(*args), module(*args), inputs)
+        with torch.compiler.set_stance("default" if nodes == 9 else "fail_on_recompile"):
+            close_with_gradients(compiled(*args), module(*args), inputs)
         before = len(sorts)
         compiled(*args).sum().backward()
         assert len(sorts) == before
-    assert counter.frame_count == 1
 
 
 @pytest.mark.parametrize("name", ["hgnn-model", "hcha-model", "max-min", "allsettransformer-model"])

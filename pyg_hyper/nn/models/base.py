@@ -72,16 +72,13 @@ class BasicHyperGNN(BasicGNN):
         )
         self.dropout, self.input_dropout = between, Dropout(input_dropout, "input_dropout")
         self.add_self_loops = add_self_loops
+        #: The per-hyperedge inputs that the model reads. It refuses the others.
+        self.uses: tuple[str, ...] = self.convs[0].uses
 
     @property
     def num_hops(self) -> int:
         """The node-to-node steps that an output depends on."""
         return sum(conv.num_hops for conv in self.convs)
-
-    @property
-    def uses(self) -> tuple[str, ...]:
-        """The per-hyperedge inputs that the model reads. It refuses the others."""
-        return self.convs[0].uses
 
     def forward(
         self,

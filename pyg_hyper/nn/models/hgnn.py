@@ -40,6 +40,8 @@ class HGNNPlus(BasicHyperGNN):
         super().__init__(*args, **kwargs)
         self.num_groups = num_groups
         self.fusion = make_fusion(fusion, num_groups, extra=int(self.add_self_loops))
+        if self.fusion is not None:
+            self.uses = (*self.uses, "hyperedge_group")
 
     def init_conv(self, in_channels: int, out_channels: int, **kwargs: Any) -> HGNNPlusConv:
         return HGNNPlusConv(in_channels, out_channels, **kwargs)
@@ -49,10 +51,6 @@ class HGNNPlus(BasicHyperGNN):
         super().reset_parameters()
         if self.fusion is not None:
             self.fusion.reset_parameters()
-
-    @property
-    def uses(self) -> tuple[str, ...]:
-        return super().uses if self.fusion is None else (*super().uses, "hyperedge_group")
 
     def prepare(self, x: Tensor, graph: Hypergraph) -> Hypergraph:
         if self.fusion is None or self.num_groups is None:

@@ -16,11 +16,22 @@ SUM = tl.constexpr(0)
 CHOSEN = tl.constexpr(1)
 #: The entry at which ``values * x`` is largest, written to ``chosen``.
 ARGMAX = tl.constexpr(2)
-#: The mean of ``x`` under ``values * exp(scores)``, in one pass with a running maximum.
+#: The mean of ``x`` under ``values * exp(scores)``, which are formed in registers only.
 SOFTMAX = tl.constexpr(3)
 
 #: Entries whose loads are in flight together.
 _UNROLL = tl.constexpr(4)
+
+
+@triton.jit
+def _look_up(table, j, live, wanted):
+    return tl.where(wanted, tl.load(table + j, mask=live & wanted, other=0), j)
+
+
+@triton.jit
+def _exp_below(score, highest):
+    """``exp(score - highest)``, and 0 where both are -inf."""
+    return tl.exp(score - tl.where(highest == float("-inf"), 0.0, highest))
 
 
 @triton.jit(
@@ -56,47 +67,66 @@ def reduce_runs(
     slot = tl.load(lengths + num_runs + run, mask=real, other=0).to(tl.int64)
     longest = tl.load(lengths + tile * ROWS // heads)
 
+    # As tiles, because the interpreter cannot broadcast the result of comparing scalars.
+    zero = tl.zeros((ROWS, 1), tl.int32)
+    by_picks, by_perm, has_value = zero == merging, zero != indirect, zero != weighted
     wide = parts.dtype.element_ty
+
+    if MODE == SOFTMAX:
+        # First the maximum and the total of each run, from the scores alone.
+        highest, mass = tl.full((ROWS, 1), float("-inf"), wide), tl.zeros((ROWS, 1), wide)
+        seen = 0
+        while seen < longest:
+            for ahead in tl.static_range(_UNROLL):
+                live = seen + ahead < length
+                place = _look_up(perm, start + seen + ahead, live, by_perm) * heads + head
+                score = tl.load(scores + place, mask=live, other=float("-inf"))
+                count = tl.load(values + place, mask=live & has_value, other=1.0)
+                higher = tl.maximum(highest, score)
+                mass = mass * _exp_below(highest, higher) + count * _exp_below(score, higher)
+                highest = higher
+            seen += _UNROLL
+        # Every block of channels stores the same numbers. Read back, they are laid out as the
+        # main loop needs; carried over, they would go through shared memory in each of its steps.
+        tl.store(top + slot * heads + head, highest, mask=real)
+        tl.store(total + slot * heads + head, mass, mask=real)
+        tl.debug_barrier()
+        highest = tl.load(top + slot * heads + head, mask=real, other=0.0)
+        mass = tl.load(total + slot * heads + head, mask=real, other=0.0)
+        longest = tl.where(width > 0, longest, 0)
+
     acc = tl.zeros((ROWS, COLS), wide)
     best = tl.full((ROWS, COLS), -1, tl.int32)
-    highest = tl.full((ROWS, 1), float("-inf"), wide)
-    mass = tl.zeros((ROWS, 1), wide)
     done = 0
     while done < longest:
         for ahead in tl.static_range(_UNROLL):
             j, live = start + done + ahead, done + ahead < length
-            pick = tl.where(
-                merging != 0, j, tl.load(picks + j, mask=live & (merging == 0), other=0)
+            source, at = (
+                _look_up(picks, j, live, by_picks).to(tl.int64),
+                _look_up(perm, j, live, by_perm),
             )
-            at = tl.where(indirect != 0, tl.load(perm + j, mask=live & (indirect != 0), other=0), j)
-            source = pick.to(tl.int64)
             member = tl.load(x + source * stride * VEC + channel, mask=live & inside, other=0.0)
             member = member.to(wide)
             if MODE == CHOSEN:
                 winner = tl.load(chosen + source * width + col, mask=live & inside, other=-1)
                 acc += tl.where(winner == at, member, 0.0)
             else:
-                value = tl.load(values + at * heads + head, mask=live & (weighted != 0), other=1.0)
-                if MODE == SUM:
-                    acc += value * member
-                elif MODE == ARGMAX:
-                    key = tl.where(negate != 0, -value, value) * member
+                value = tl.load(values + at * heads + head, mask=live & has_value, other=1.0)
+                if MODE == SOFTMAX:
+                    score = tl.load(scores + at * heads + head, mask=live, other=float("-inf"))
+                    value *= _exp_below(score, highest)
+                if MODE == ARGMAX:
+                    key = (1 - 2 * negate) * value * member
                     key = tl.where(key != key, float("inf"), key)  # A NaN must reach the output.
                     key = tl.where(value == 0, float("-inf"), key)
                     better = live & ((key > acc) | (best < 0))
                     acc, best = tl.where(better, key, acc), tl.where(better, at, best)
                 else:
-                    score = tl.load(scores + at * heads + head, mask=live, other=float("-inf"))
-                    higher = tl.maximum(highest, score)
-                    shift = tl.where(higher == float("-inf"), 0.0, higher)
-                    fade, term = tl.exp(highest - shift), value * tl.exp(score - shift)
-                    acc, mass, highest = acc * fade + term * member, mass * fade + term, higher
+                    acc += value * member
         done += _UNROLL
 
     if MODE == SOFTMAX:
         acc = acc / tl.where(mass == 0, 1.0, mass)
-        tl.store(top + slot * heads + head, highest, mask=real & (block == 0))
-        tl.store(total + slot * heads + head, mass, mask=real & (block == 0))
     stored, pitch = real & inside, heads * width
     if MODE == ARGMAX:
         if merging != 0:  # The best part names the best entry.
