@@ -39,8 +39,11 @@ def _factors(index, sizes, symmetric):
     return (index.flip(0), values[0], sizes[::-1]), (index, values[1], sizes)
 
 
-def convolutions(index, sizes, symmetric):
-    """For each installed peer, a function from (in, out) channels to a bound layer.
+PEERS = ("PyG", "torch.sparse", "torch_sparse", "DHG")
+
+
+def convolutions(index, sizes, symmetric, wanted):
+    """For each wanted peer that is installed, a function from (in, out) channels to a bound layer.
 
     PyG has no symmetric form; its row form does the same amount of work.
     """
@@ -50,12 +53,12 @@ def convolutions(index, sizes, symmetric):
         "PyG": lambda *widths: Bound(HypergraphConv(*widths), index, num_edges=sizes[1]),
         "torch.sparse": lambda *widths: Bound(TwoProducts(*widths), *csr),
     }
-    if importlib.util.find_spec("torch_sparse"):
+    if "torch_sparse" in wanted and importlib.util.find_spec("torch_sparse"):
         from torch_sparse import SparseTensor
 
         matrices = [SparseTensor.from_edge_index(*factor).fill_cache_() for factor in factors]
         peers["torch_sparse"] = lambda *widths: Bound(TwoProducts(*widths), *matrices)
-    if importlib.util.find_spec("dhg"):
+    if "DHG" in wanted and importlib.util.find_spec("dhg"):
         import dhg
 
         members = [[] for _ in range(sizes[1])]
@@ -65,7 +68,7 @@ def convolutions(index, sizes, symmetric):
         graph = dhg.Hypergraph(sizes[0], members, merge_op="sum", device=index.device)
         layer = dhg.nn.HGNNConv if symmetric else dhg.nn.HGNNPConv
         peers["DHG"] = lambda *widths: Bound(layer(*widths, is_last=True), graph)
-    return peers
+    return {name: build for name, build in peers.items() if name in wanted}
 
 
 def two_layers(conv, in_channels, hidden_channels, out_channels):

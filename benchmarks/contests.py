@@ -5,6 +5,7 @@ from functools import partial
 
 import torch
 from baselines import (
+    PEERS,
     Bound,
     ScatterAllSet,
     ScatterAttention,
@@ -12,8 +13,8 @@ from baselines import (
     convolutions,
     two_layers,
 )
+from generated import random_hypergraph
 from torch_geometric.nn import HypergraphConv
-from workloads import random_hypergraph
 
 from pyg_hyper import Hypergraph, clear_cache, nn
 from pyg_hyper.structure import add_self_loops
@@ -49,14 +50,32 @@ def _backward_steps(layers, x):
     return {name: partial(step, layer) for name, layer in layers.items()}
 
 
-def _training_steps(models, x, data):
-    nodes = split_nodes(data, 0).train
+def _training_steps(models, x, data, compiled=False, captured=False):
+    """Ours is ``compiled`` by torch.compile, or ``captured`` as a CUDA graph."""
+    nodes, steps = split_nodes(data, 0).train, {}
+    if compiled or captured:
+        models[OURS].structure = (data.incidence,)
+    if compiled:
+        torch.compiler.reset()
+        models[OURS].layer.compile(fullgraph=True)
+    for name, model in models.items():
+        capturable = captured and name == OURS
+        optimizer = torch.optim.Adam(model.parameters(), fused=True, capturable=capturable)
+        step = partial(train_step, partial(model, x), optimizer, data.y, nodes)
+        steps[name] = _capture(step) if capturable else step
+    return steps
 
-    def step(model):
-        optimizer = torch.optim.Adam(model.parameters(), lr=1e-3, fused=True)
-        return partial(train_step, partial(model, x), optimizer, data.y, nodes)
 
-    return {name: step(model) for name, model in models.items()}
+def _capture(step):
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph):
+        step()
+    return lambda step=step: graph.replay()  # The graph needs the step's tensors to stay alive.
 
 
 def _looped(data):
@@ -69,42 +88,40 @@ def _comparable(peers, symmetric):
     return {name: peer for name, peer in peers.items() if not (symmetric and name == "PyG")}
 
 
-def layer(symmetric, data, x):
+def layer(symmetric, data, x, wanted=PEERS):
     """One layer, 64 to 64 channels."""
     index, x = data.hyperedge_index, torch.randn(data.num_nodes, 64, device=x.device)
     ours = Bound((nn.HGNNConv if symmetric else nn.HGNNPlusConv)(64, 64), index).to(x.device)
-    builders = convolutions(index, (data.num_nodes, data.num_edges), symmetric)
+    builders = convolutions(index, (data.num_nodes, data.num_edges), symmetric, wanted)
     peers = {name: build(64, 64).to(x.device) for name, build in builders.items()}
     require_agreement(ours, _comparable(peers, symmetric), x)
     return _backward_steps({OURS: ours, **peers}, x)
 
 
-def attention(data, x):
+def attention(data, x, wanted=PEERS):
     """One attention layer, 64 channels to 4 heads of 16, with hyperedge features."""
     x, attr = (torch.randn(rows, 64, device=x.device) for rows in (data.num_nodes, data.num_edges))
     structure = data.hyperedge_index, None, attr, data.num_edges
     ours = Bound(nn.HCHAConv(64, 16, heads=4, recompute_degrees=False), *structure).to(x.device)
     theirs = HypergraphConv(64, 16, use_attention=True, attention_mode="edge", heads=4)
-    peers = {"PyG": Bound(theirs, *structure).to(x.device)}
+    peers = {"PyG": Bound(theirs, *structure).to(x.device)} if "PyG" in wanted else {}
     require_agreement(ours, peers, x)
     ours.layer.recompute_degrees = True  # Checked with PyG's degrees, and timed with our default.
     return _backward_steps({OURS: ours, **peers}, x)
 
 
-def network(symmetric, data, x):
+def network(symmetric, data, x, wanted=("PyG", "DHG"), **how):
     """A training step of two layers of width 128."""
     widths = x.size(1), 128, int(data.y.max()) + 1
     model = (nn.HGNN if symmetric else nn.HGNNPlus)(*widths[:2], 2, widths[2], dropout=0.5)
     ours = Bound(model, data.hyperedge_index).to(x.device)
-    builders = convolutions(*_looped(data), symmetric)
-    peers = {
-        n: two_layers(builders[n], *widths).to(x.device) for n in ("PyG", "DHG") if n in builders
-    }
+    builders = convolutions(*_looped(data), symmetric, wanted)
+    peers = {name: two_layers(build, *widths).to(x.device) for name, build in builders.items()}
     require_agreement(ours, _comparable(peers, symmetric), x)
-    return _training_steps({OURS: ours, **peers}, x, data)
+    return _training_steps({OURS: ours, **peers}, x, data, **how)
 
 
-def all_set(transformer, data, x):
+def all_set(transformer, data, x, **how):
     """A training step of one layer of width 256."""
     widths, options = (x.size(1), 256, int(data.y.max()) + 1), {"heads": 4} if transformer else {}
     build = nn.AllSetTransformer if transformer else nn.AllDeepSets
@@ -113,7 +130,7 @@ def all_set(transformer, data, x):
     half = ScatterAttention if transformer else ScatterDeepSets
     peers = {"scatter": ScatterAllSet(half, *widths, *_looped(data), **options).to(x.device)}
     require_agreement(ours, peers, x)
-    return _training_steps({OURS: ours, **peers}, x, data)
+    return _training_steps({OURS: ours, **peers}, x, data, **how)
 
 
 def new_index(incidences, use_attention, device):

@@ -30,14 +30,13 @@ def available_device(text):
         raise argparse.ArgumentTypeError(f"'{text}' is not available") from None
 
 
-def make_parser(description, output):
+def make_parser(description, output, device=None):
     """A parser with the options that every benchmark has."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--root", type=Path, default=Path("data"), help="folder for data sets")
     parser.add_argument("--json", type=Path, default=Path("results", output), help="output file")
-    default = "cuda" if torch.cuda.is_available() else "cpu"
+    default = device or ("cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--device", type=available_device, default=default, help="torch device")
     return parser
 

@@ -66,6 +66,7 @@ def main(argv=None):
     )  # fmt: skip
     parser.add_argument("--seeds", type=positive, default=3, help="runs of each model")
     parser.add_argument("--epochs", type=positive, help="epochs, in place of each recipe's")
+    parser.add_argument("--root", default="data", help="folder for data sets")
     args = parser.parse_args(argv)
 
     report = {"environment": describe(args.device), "results": [], "skipped": {}}

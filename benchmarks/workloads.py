@@ -5,23 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from generated import random_hypergraph
 from recipes import prepare
 
 from pyg_hyper import HyperData
 from pyg_hyper.datasets import DATASETS, HyperDataset
 from pyg_hyper.datasets.download import fetch
-
-
-def random_hypergraph(incidences, power_law=False, device="cpu"):
-    """Sets of five members on average, with a fifth as many nodes as incidences.
-
-    Under a power law both sizes and degrees fall off as rank ** -0.75, so a few are huge.
-    """
-    count = max(2, incidences // 5)
-    draws = torch.rand(2, incidences, device=device, dtype=torch.float64)
-    index = ((draws**4 if power_law else draws) * count).long()
-    labels = torch.stack([torch.randperm(count, device=device) for _ in range(2)])
-    return HyperData(hyperedge_index=labels.gather(1, index), num_nodes=count, num_edges=count)
 
 
 def load(name, root):

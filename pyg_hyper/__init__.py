@@ -1,6 +1,9 @@
 """Hypergraph neural networks for PyTorch Geometric."""
 
-from pyg_hyper import construct, datasets, explain, nn, ops
+import importlib
+from types import ModuleType
+
+from pyg_hyper import nn, ops
 from pyg_hyper.data import HyperData
 from pyg_hyper.structure import Hypergraph, Incidence, clear_cache, set_cache_enabled
 
@@ -18,3 +21,10 @@ __all__ = [
     "ops",
     "set_cache_enabled",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import the parts that layers do not need on first use."""
+    if name in ("construct", "datasets", "explain"):
+        return importlib.import_module(f"pyg_hyper.{name}")
+    raise AttributeError(f"module 'pyg_hyper' has no attribute '{name}'")

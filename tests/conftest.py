@@ -8,6 +8,8 @@ import pyg_hyper
 from pyg_hyper.ops.backends import forced_backend
 from pyg_hyper.structure import csr
 
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Deterministic mode asks for it.
+
 
 @pytest.fixture(autouse=True)
 def _fresh():

@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 
+import gpu
 import node_classification
 import pytest
 import speed
@@ -63,3 +64,19 @@ def test_speed_benchmark(tmp_path):
     options = f"--json {tmp_path}/out.json --seconds 0 --datasets powerlaw-2000 --work".split()
     assert speed.main(options + work) == 0
     assert [r["work"] for r in json.loads((tmp_path / "out.json").read_text())["results"]] == work
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_gpu_command_rehearsed_on_the_cpu(tmp_path):
+    options = (
+        f"--json {tmp_path}/out.json --seconds 0 --device cpu --no-tests --inputs uniform-3000"
+    )
+    assert gpu.main(options.split()) == 0
+    report = json.loads((tmp_path / "out.json").read_text())
+    assert list(report["results"][0]["contestants"]) == [
+        "pyg_hyper",
+        "PyG",
+        "torch.sparse",
+        "torch back end",
+    ]
+    assert report["bandwidth"]["uniform-3000"]["share_of_copy"] > 0

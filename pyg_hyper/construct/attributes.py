@@ -38,7 +38,7 @@ def attribute(values: Tensor | np.ndarray | Sequence[Hashable]) -> HyperData:
             if value is not None and value == value:
                 nodes.append(node)
                 edges.append(ids.setdefault((column, value) if dims == 2 else value, len(ids)))
-    index = torch.from_numpy(np.array([nodes, edges], dtype=np.int64))
+    index = torch.as_tensor(np.array([nodes, edges], dtype=np.int64))
     return HyperData(
         hyperedge_index=index.to(values.device) if isinstance(values, Tensor) else index,
         num_nodes=len(table),

@@ -14,7 +14,7 @@ from pyg_hyper.data import HyperData
 from pyg_hyper.structure.checks import (
     check_count,
     check_index,
-    check_tensor,
+    check_rows,
     check_weight,
     id_spans,
     resolve_count,
@@ -41,11 +41,11 @@ def pairwise(
     proper = low != high
     pairs, which = (low * num_nodes + high)[proper].unique(return_inverse=True)
     if edge_weight is not None:
-        check_tensor("edge_weight", edge_weight)
-        like = edge_index.new_empty(0, dtype=edge_weight.dtype)
-        weight = check_weight("edge_weight", edge_weight, edge_index.size(1), "edge", like)
+        check_rows("edge_weight", edge_weight, edge_index.size(1), "edge", pairs.device)
+        host = edge_weight.cpu()
+        weight = check_weight("edge_weight", host, edge_index.size(1), "edge", host)
         assert weight is not None
-        edge_weight = scatter(weight[proper], which, 0, pairs.numel(), "mean")
+        edge_weight = scatter(weight.to(pairs.device)[proper], which, 0, pairs.numel(), "mean")
     members = torch.stack([pairs // max(num_nodes, 1), pairs % max(num_nodes, 1)], 1).view(-1)
     edges = torch.arange(pairs.numel(), device=pairs.device).repeat_interleave(2)
     return HyperData(

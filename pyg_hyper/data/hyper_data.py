@@ -205,7 +205,7 @@ class HyperData(Data):
                     rows = self._store.count(role)
                     check_rows(key, value, rows, role, index.device)
                     if key.endswith("weight"):
-                        check_weight(key, value, rows, role, index.new_empty(0, dtype=value.dtype))
+                        check_weight(key, host := value.cpu(), rows, role, host)
         except (TypeError, ValueError) as error:
             warn_or_raise(str(error), raise_on_error)
             return False

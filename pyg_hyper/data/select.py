@@ -24,7 +24,7 @@ def as_ids(subset: Any, count: int, unit: str, device: torch.device) -> Tensor:
     if subset.dim() != 1 or (subset.is_floating_point() and subset.numel()):
         raise TypeError(f"'subset' must be a mask or a vector of {unit} ids")
     subset = subset.long()
-    check_range(subset, count, f"'subset' must hold {unit} ids from 0 to {count - 1}")
+    check_range(subset.cpu(), count, f"'subset' must hold {unit} ids from 0 to {count - 1}")
     if subset.unique().numel() != subset.numel():
         raise ValueError(f"'subset' names a {unit} twice")
     return subset

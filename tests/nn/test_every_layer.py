@@ -1,5 +1,7 @@
 """The laws that every layer obeys."""
 
+import copy
+
 import pytest
 import torch
 from layers import LAYERS, takes_weights
@@ -136,6 +138,16 @@ def test_lower_precision(case, dtype):
     assert out.dtype == x.grad.dtype == dtype
     expected = conv.double()(x.double(), index)
     assert (out - expected).norm() < 20 * torch.finfo(dtype).eps * expected.norm()
+
+
+def test_float32_gradients(case):
+    conv, index = case.make(8), random_index(90, 5, 700)
+    x, h = randn(90, 8).requires_grad_(), weights(700, False).requires_grad_()
+    exact = case.formula(conv, x, matrix(index, 90, 5, h), None)
+    out = copy.deepcopy(conv).float()(x.float(), index, incidence_weight=h.float())
+    results = ([y, *torch.autograd.grad(y.square().sum(), [x, h])] for y in (out, exact))
+    for found, expected in zip(*results, strict=True):
+        assert (found - expected).norm() < 1e-3 * expected.norm()
 
 
 def test_states(conv):

@@ -121,12 +121,12 @@ def sddmm(x: Tensor, y: Tensor, heads: int, csr: CSR) -> Tensor:
 
 def _pattern(csr: CSR, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """``csr`` as a torch matrix of zeros, and the sorted position of each entry."""
-    zeros, shape = torch.zeros(csr.num_entries, dtype=dtype), (csr.num_rows, csr.num_cols)
+    zeros, shape = csr.col.new_zeros(csr.num_entries, dtype=dtype), (csr.num_rows, csr.num_cols)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse")  # Notices that sparse tensors are in beta.
         pattern = torch.sparse_csr_tensor(csr.ptr, csr.col, zeros, shape, check_invariants=False)
     unsort = torch.empty_like(csr.perm)
-    unsort[csr.perm] = torch.arange(csr.num_entries, dtype=unsort.dtype)
+    unsort[csr.perm] = torch.arange(csr.num_entries, dtype=unsort.dtype, device="cpu")
     return pattern, unsort
 
 

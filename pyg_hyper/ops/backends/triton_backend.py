@@ -1,5 +1,6 @@
 """Launches the Triton kernels. A warm call never waits for the device, and nothing is autotuned."""
 
+import functools
 import math
 from typing import Any
 
@@ -38,13 +39,15 @@ def launch(kernel: Any, programs: int, x: Tensor, *args: Any, **constants: Any) 
         kernel[(programs,)](x, *args, **constants, num_warps=4)
 
 
+@functools.cache
+def _lanes_and_vector(width: int, itemsize: int) -> tuple[int, int]:
+    vec = next(v for v in _VECTORS if max(width, 1) % v == 0 and v * itemsize <= 16)
+    return next((lanes for lanes in _LANES if lanes * vec >= width), _LANES[-1]), vec
+
+
 def _tile(x: Tensor, items: int) -> dict[str, int]:
     """The tile for a matrix of heads ``[rows, heads, width]``."""
-    width = x.size(2)
-    vec = next(
-        v for v in _VECTORS if width % v == 0 and v * x.element_size() <= 16 and v <= max(width, 1)
-    )
-    lanes = next((lanes for lanes in _LANES if lanes * vec >= width), _LANES[-1])
+    lanes, vec = _lanes_and_vector(x.size(2), x.element_size())
     rows = THREADS // lanes
     if INTERPRETED:
         rows = min(rows, 1 << items.bit_length())
@@ -54,7 +57,7 @@ def _tile(x: Tensor, items: int) -> dict[str, int]:
 def _matrix(x: Tensor, heads: int) -> Tensor:
     """``x`` as ``[rows, heads, width]``. It is copied unless its rows are dense and aligned."""
     x = x.detach().reshape(x.size(0), heads, x.numel() // (x.size(0) * heads))
-    vec = _tile(x, 0)["VEC"]
+    vec = _lanes_and_vector(x.size(2), x.element_size())[1]
     if (
         x[0].is_contiguous()
         and x.stride(0) % vec == 0
