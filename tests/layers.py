@@ -19,8 +19,11 @@ class Case(NamedTuple):
     def make(self, in_channels=3):
         conv = self.build(in_channels).double().eval()
         with torch.no_grad():  # Biases and norms start at values that would hide mistakes.
-            for parameter in conv.parameters():
-                parameter.add_(0.3 * torch.randn_like(parameter))
+            for name, parameter in conv.named_parameters():
+                # Positive biases keep the ReLUs of so narrow a layer alive.
+                parameter.add_(
+                    0.3 * torch.randn_like(parameter) + 0.8 * ("lins" in name and "bias" in name)
+                )
         return conv
 
 

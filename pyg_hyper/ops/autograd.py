@@ -18,7 +18,7 @@ def apply(rule: type[Rule], *args: Any) -> Any:
         for arg in args:
             if isinstance(arg, Tensor) and arg.requires_grad:
                 # ``Function.apply`` would first bind the arguments to a signature.
-                return super(Rule, rule).apply(*args)  # type: ignore[attr-defined]
+                return super(Rule, rule).apply(*args)  # type: ignore[misc]
     return rule.forward(*args)
 
 

@@ -92,10 +92,12 @@ class Hypergraph(NamedTuple):
                 )
             incidence_weight = incidence_weight if values is None else values
 
-        own_attr = x.dim() == 3 and isinstance(hyperedge_attr, Tensor) and hyperedge_attr.dim() == 3
+        attr = hyperedge_attr
+        if x.dim() == 3 and isinstance(attr, Tensor) and attr.dim() == 3:
+            attr = attr.transpose(0, 1)  # Checked with its hyperedges first.
         per_edge = {
             "hyperedge_weight": hyperedge_weight,
-            "hyperedge_attr": hyperedge_attr.transpose(0, 1) if own_attr else hyperedge_attr,
+            "hyperedge_attr": attr,
             "hyperedge_group": hyperedge_group,
         }
         per_edge = {name: value for name, value in per_edge.items() if value is not None}

@@ -32,6 +32,7 @@ def test_equals_the_dense_formula(case, conv, sizes, weighted):
     w = weights(edges) if "w" in weighted and takes_weights(conv) else None
     h = weights(entries) if "h" in weighted else None
     expected = case.formula(conv, x, matrix(index, nodes, edges, h), w)
+    assert expected.std(0).max() > 1e-3
     close_with_gradients(conv(x, index, w, None, edges, h), expected, [x, *conv.parameters()])
 
 

@@ -33,7 +33,8 @@ def plan(csr: CSR) -> Plan:
 def _build(csr: CSR) -> Plan:
     device = csr.ids.device
     start, length = csr.ptr[:-1].long(), csr.counts
-    slot, launches, num_parts = torch.arange(csr.num_rows, device=device), [], 0
+    slot, num_parts = torch.arange(csr.num_rows, device=device), 0
+    launches: list[Tensor] = []
     while True:
         is_long = length > MAX_RUN
         long = is_long.nonzero().squeeze(1)
