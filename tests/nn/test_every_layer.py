@@ -142,11 +142,12 @@ def test_lower_precision(case, dtype):
 
 
 def test_float32_gradients(case):
-    conv, index = case.make(8), random_index(90, 5, 700)
-    x, h = randn(90, 8).requires_grad_(), weights(700, False).requires_grad_()
-    exact = case.formula(conv, x, matrix(index, 90, 5, h), None)
+    conv, index = case.make(8), random_index(90, 60, 250)
+    index[1, :100] = 0
+    x, h, probe = randn(90, 8).requires_grad_(), weights(250, False).requires_grad_(), randn(90, 4)
+    exact = case.formula(conv, x, matrix(index, 90, 60, h), None)
     out = copy.deepcopy(conv).float()(x.float(), index, incidence_weight=h.float())
-    results = ([y, *torch.autograd.grad(y.square().sum(), [x, h])] for y in (out, exact))
+    results = ([y, *torch.autograd.grad((y * probe).sum(), [x, h])] for y in (out, exact))
     for found, expected in zip(*results, strict=True):
         assert (found - expected).norm() < 1e-3 * expected.norm()
 
