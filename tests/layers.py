@@ -22,7 +22,7 @@ class Case(NamedTuple):
             for name, parameter in conv.named_parameters():
                 # Positive biases keep the ReLUs of so narrow a layer alive.
                 parameter.add_(
-                    0.3 * torch.randn_like(parameter) + 0.8 * ("lins" in name and "bias" in name)
+                    0.3 * torch.randn_like(parameter) + 1.5 * ("lins" in name and "bias" in name)
                 )
         return conv
 
