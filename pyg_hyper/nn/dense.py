@@ -8,7 +8,7 @@ import torch_geometric.nn
 from torch import Tensor
 from torch.nn.modules.lazy import LazyModuleMixin
 
-from pyg_hyper.ops.dropout import dropout
+from pyg_hyper.ops.dropout import dropout, rectify
 from pyg_hyper.ops.features import sparsify
 from pyg_hyper.ops.linear import check_input, linear, sparse_norm_linear
 from pyg_hyper.structure.checks import check_count, check_probability
@@ -115,7 +115,7 @@ class MLP(torch.nn.Module):
     def rectify(self, x: Tensor) -> Tensor:
         """The ReLU of one of our outputs: in place, unless a hook may have kept it."""
         private = is_plain(self, MLP) and all(is_plain(lin, Linear) for lin in self.lins)
-        return x.relu_() if private else x.relu()
+        return rectify(x, inplace=private)
 
     def _first_layer(self, x: Tensor) -> Tensor:
         lin = self.lins[0]

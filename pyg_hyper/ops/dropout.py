@@ -1,4 +1,4 @@
-"""Dropout. On the CPU torch's own takes longer than a hypergraph convolution."""
+"""Dropout, with the ReLU before it. On the CPU torch's takes longer than a convolution."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def dropout(x: Tensor, p: float, training: bool = True, relu: bool = False) -> T
     output is scaled for the rounded value.
     """
     if not training or p == 0:
-        return x.relu() if relu else x
+        return rectify(x) if relu else x
     if x.layout != torch.strided:
         return with_values(x, dropout(entries(x)[1], p, relu=relu))
     compiling = torch.compiler.is_compiling()
@@ -34,8 +34,32 @@ def dropout(x: Tensor, p: float, training: bool = True, relu: bool = False) -> T
     threshold, seed = round(p * 2**bits), torch.randint(2**62, (), device="cpu")
     scale = 1 / (1 - threshold / 2**bits)
     if compiling:
-        return (x.relu() if relu else x) * _keep_op(seed, x.shape, bits, threshold) * scale
+        x = x * _keep_op(seed, x.shape, bits, threshold) * scale
+        return rectify(x) if relu else x
     return apply(_Mask, x, without_gradient(_keep, seed, x.shape, bits, threshold), scale, relu)
+
+
+def rectify(x: Tensor, inplace: bool = False) -> Tensor:
+    """The ReLU of ``x``."""
+    if x.is_cpu and torch.compiler.is_compiling() and not torch.compiler.is_exporting():
+        return _Rectify.apply(x)
+    return x.relu_() if inplace else x.relu()
+
+
+class _Rectify(Rule):
+    """A compiled ReLU would save a boolean mask, which on a CPU takes ten times its own time."""
+
+    @staticmethod
+    def forward(x: Tensor) -> Tensor:
+        return x.relu()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        ctx.save_for_backward(output)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return grad * ctx.saved_tensors[0].sign()
 
 
 def _keep(seed: Tensor, shape: Sequence[int], bits: int, threshold: int) -> Tensor:

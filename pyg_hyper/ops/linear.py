@@ -12,7 +12,7 @@ from pyg_hyper.ops.primitives import segment_sum, spmm
 from pyg_hyper.structure.checks import working_dtype
 
 #: Below this many multiplications, oneDNN's set-up for each new shape outweighs its speed.
-_MIN_ONEDNN_WORK = 2**24
+_MIN_ONEDNN_WORK = 2**22
 _HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
