@@ -21,6 +21,8 @@ def as_incidence(
 
     An ``Incidence`` is returned as it is, once its sizes are checked.
     """
+    if not torch.compiler.is_compiling() and torch.jit.is_tracing():
+        raise RuntimeError("torch.jit.trace would freeze one hypergraph; use torch.export instead")
     if isinstance(hyperedge_index, Incidence):
         for unit, wanted, actual in (
             ("nodes", num_nodes, hyperedge_index.num_nodes),

@@ -89,3 +89,9 @@ def test_bad_option(build, message):
 def test_unknown_option_is_not_swallowed():
     with pytest.raises(TypeError, match="heads"):
         nn.HGNN(3, 4, 2, heads=2)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_jit_tracing_is_refused():
+    with pytest.raises(RuntimeError, match=r"torch\.export"):
+        torch.jit.trace(nn.HGNNConv(3, 4), (torch.ones(3, 3), INDEX), check_trace=False)
