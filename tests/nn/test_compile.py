@@ -118,6 +118,7 @@ def test_compiled_dropout():
     close(torch.autograd.grad(first.sum(), x)[0], first, 1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:The given buffer is not writable")  # From torch 2.11's loader.
 def test_export(module, sorts):
     x, incidence = randn(9, 3), Incidence(random_index(9, 6, 20), 9, 6)
     shapes = [{0: Dim.DYNAMIC}, [{1: Dim.DYNAMIC}, Dim.DYNAMIC, Dim.DYNAMIC]]

@@ -47,7 +47,7 @@ def test_mostly_zero_features_are_never_stale():
 @pytest.mark.parametrize("relu", [False, True])
 @pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
 def test_dropout(device, p, relu, dtype):
-    x = torch.randn(401, 499, dtype=dtype).T.requires_grad_()
+    x = randn(401, 499).to(dtype).T.requires_grad_()
     out, plain = dropout(x, p, relu=relu), x.relu() if relu else x
     kept = out != 0
     assert abs(kept.sum() / (plain != 0).sum() - (1 - p)) < 0.006
