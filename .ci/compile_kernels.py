@@ -39,7 +39,6 @@ def variants():
                 assert torch.is_tensor(arg) or param.do_not_specialize, param.name
             if torch.is_tensor(arg) and param.name == "chosen":
                 arg.zero_()  # Nothing runs, but the launcher reads the result as ids.
-        constants = {name: getattr(value, "value", value) for name, value in constants.items()}
         signature |= dict.fromkeys(constants, "constexpr")
         variant = kernel.__name__, signature, constants, aligned
         found[repr(variant)] = variant

@@ -109,7 +109,7 @@ def _reduce(
             kernels.reduce_runs, programs, x, out, parts, chosen, runs, perm if by_entry else col,
             perm, parts if values is None else values, scores, top, total,
             runs.size(1), rows, heads, width // tile["VEC"], x.stride(0) // tile["VEC"],
-            merging, int(indirect), int(values is not None), int(negate), MODE=mode, **tile,
+            merging, int(indirect), int(values is not None), int(negate), MODE=mode.value, **tile,
         )  # fmt: skip
         x, indirect, negate, values = parts, False, False, None
         if mode is kernels.CHOSEN:
