@@ -63,7 +63,7 @@ def inspect(job):
     (name, signature, constants, aligned), arch = job
     attrs = {(number,): [["tt.divisibility", 16]] for number in aligned}
     source = ASTSource(getattr(kernels, name), signature, constants, attrs)
-    compiled = triton.compile(source, GPUTarget("cuda", arch, 32), {"num_warps": 4})
+    compiled = triton.compile(source, GPUTarget("cuda", arch, 32), backend.OPTIONS)
     with tempfile.NamedTemporaryFile() as cubin:
         cubin.write(compiled.asm["cubin"])
         cubin.flush()

@@ -16,6 +16,8 @@ INTERPRETED = type(kernels.reduce_runs).__name__ == "InterpretedFunction"
 DTYPES = (torch.float32, torch.bfloat16, torch.float16)
 #: The threads of a program. The interpreter runs programs one by one, so it gets few, large ones.
 THREADS = 2**15 if INTERPRETED else 128
+#: Without a stated budget the assembler spills a few registers, to get down to 40.
+OPTIONS = {"num_warps": 4, "maxnreg": 96}
 #: How many threads may share a row of the tile, and how many numbers each may load at once.
 _LANES, _VECTORS = (1, 4, 8, 16, 32), (8, 4, 1)
 
@@ -36,7 +38,7 @@ def supports(x: Tensor, csr: CSR, heads: int) -> bool:
 def launch(kernel: Any, programs: int, x: Tensor, *args: Any, **constants: Any) -> None:
     """Run ``programs`` programs on the device of ``x``."""
     with torch.cuda.device(x.device.index if x.is_cuda else -1):
-        kernel[(programs,)](x, *args, **constants, num_warps=4)
+        kernel[(programs,)](x, *args, **constants, **OPTIONS)
 
 
 @functools.cache
