@@ -7,7 +7,7 @@ from torch_geometric.nn.inits import glorot
 
 from pyg_hyper.nn.conv.base import States
 from pyg_hyper.nn.conv.normalized import NormalizedConv
-from pyg_hyper.nn.dense import Dropout, Linear, is_plain
+from pyg_hyper.nn.dense import Dropout, Linear
 from pyg_hyper.ops.coefficients import divisor, normalize, product, share
 from pyg_hyper.ops.linear import linear
 from pyg_hyper.ops.primitives import align, lift
@@ -130,7 +130,7 @@ class HCHAConv(NormalizedConv):
         if attr is not None:
             check_like_x("hyperedge_attr", attr, x)
         x = self.project(x)
-        stock = self.may_rearrange() and is_plain(self.lin, Linear) and not self.bias_first
+        stock = self.may_move_lin()
         if attr is not None and not stock:
             attr = self.project(attr)
         alpha = self._attention(x, attr, graph, fold=stock)

@@ -72,9 +72,13 @@ class NormalizedConv(HyperMessagePassing):
         out = self.rearranged(x, graph) if type(self).convolve is NormalizedConv.convolve else None
         return self.convolve(x, graph).nodes if out is None else out
 
+    def may_move_lin(self) -> bool:
+        """Whether the linear map commutes with the stages, and nobody sees where it is applied."""
+        return not self.bias_first and self.may_rearrange() and is_plain(self.lin, Linear)
+
     def rearranged(self, x: Tensor, graph: Hypergraph) -> Tensor | None:
         """The output with the linear map where it costs least, or None if it may not move."""
-        if self.bias_first or not (self.may_rearrange() and is_plain(self.lin, Linear)):
+        if not self.may_move_lin():
             return None
         check_input(x, self.lin.weight)
         x, incidence = sparsify(x), graph.incidence
