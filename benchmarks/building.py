@@ -1,4 +1,4 @@
-"""Time of reading a table beside pandas, of constructions beside DHG, and of each transform.
+"""Time of reading files beside pandas and XGI, and of constructions beside DHG.
 
 A peer that is not installed is left out.
 """
@@ -6,7 +6,6 @@ A peer that is not installed is left out.
 import importlib.util
 import sys
 import tempfile
-import timeit
 import warnings
 from functools import partial
 from pathlib import Path
@@ -36,6 +35,22 @@ def against_pandas(rows):
             yield work, lambda: io.read_table(path), lambda: pandas.read_csv(path)
 
 
+def against_xgi(rows):
+    import xgi
+
+    with tempfile.TemporaryDirectory() as folder:
+        data, path = uniform_hypergraph(rows // 5, rows // 5, 5), Path(folder, "file")
+        data = T.RemoveIsolatedNodes()(data)
+        theirs = xgi.Hypergraph(data.hyperedges())
+        for kind, their_kind in (("hif", "hif"), ("hyperedge_list", "edgelist")):
+            for verb, *graphs in (("write", [data], [theirs]), ("read", [], [])):
+                yield (
+                    f"{verb}_{kind}, {rows:,} incidences",
+                    partial(getattr(io, f"{verb}_{kind}"), *graphs[0], f"{path}.ours"),
+                    partial(getattr(xgi, f"{verb}_{their_kind}"), *graphs[1], f"{path}.theirs"),
+                )
+
+
 def against_dhg(nodes):
     import dhg
 
@@ -62,28 +77,9 @@ def against_dhg(nodes):
         )
 
 
-def transform_times(incidences):
-    count = incidences // 5
-    data = uniform_hypergraph(count, count, 5)
-    data.x, data.hyperedge_attr = torch.rand(count, 3), torch.rand(count, 3)
-    data.y = torch.randint(count // 5, (count,))
-    data.edge_index = torch.randint(count, (2, 2 * count))
-    options = {"AttributeHyperedges": ["y"], "KNNHyperedges": [5]}
-    options["OneHotDegree"] = [7]
-    options["RadiusHyperedges"] = [count ** (-1 / 3)]
-    transforms = {name: getattr(T, name)(*options.get(name, [])) for name in T.__all__}
-
-    def cold(transform):
-        transform(data.update({"hyperedge_index": data.hyperedge_index.clone()}))
-
-    return {
-        n: min(timeit.repeat(partial(cold, t), number=1, repeat=2)) for n, t in transforms.items()
-    }
-
-
 def main(argv=None):
     parser = make_parser(__doc__, "building.json", device=False)
-    work = ["pandas", "dhg", "transforms", "memory"]
+    work = ["pandas", "xgi", "dhg", "memory"]
     parser.add_argument("--work", nargs="+", choices=work, default=work, help="what to measure")
     parser.add_argument("--shrink", type=positive, default=1, help="divide all sizes by this")
     parser.add_argument("--seconds", type=float, default=1.0, help="least time for each contest")
@@ -94,6 +90,7 @@ def main(argv=None):
     table = report["peers"] = []
     for peer, contests in (
         ("pandas", against_pandas(rows)),
+        ("xgi", against_xgi(rows // 50)),
         ("dhg", against_dhg(12_000 // args.shrink)),
     ):
         if peer in args.work and importlib.util.find_spec(peer):
@@ -103,13 +100,6 @@ def main(argv=None):
                 )
                 table.append([name, f"{ours * 1e3:,.1f}", peer, f"{theirs / ours:.2f}x"])
     print_table(["Work", "Our ms", "Peer", "Peer's time / ours"], table)
-    if "transforms" in args.work:
-        small, large = (transform_times(n) for n in (rows // 10, rows))
-        table = report["transforms"] = [
-            [name, f"{1e3 * t:,.0f}", f"{1e3 * large[name]:,.0f}", f"{large[name] / t:.0f}x"]
-            for name, t in small.items()
-        ]
-        print_table(["Transform", f"ms at {rows // 10:,}", f"ms at {rows:,}", "Growth"], table)
     if "memory" in args.work:
         x = torch.randn(200_000 // args.shrink, 64)
         report["knn_peak_mb"] = peak_memory(lambda: construct.knn(x, 10), CPU) / 1e6

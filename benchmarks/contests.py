@@ -1,6 +1,7 @@
 """Each contest gives our step and the peers', once they are shown to compute the same."""
 
 import itertools
+import math
 from functools import partial
 
 import torch
@@ -56,14 +57,20 @@ def train_step(predict, optimizer, y, nodes):
     optimizer.step()
 
 
-def _training_steps(models, x, data, compiled=False, captured=False):
-    """Ours is ``compiled`` by torch.compile, or ``captured`` as a CUDA graph."""
-    nodes, steps = random_split(data.y).train.to(x.device), {}
-    if compiled or captured:
-        models[OURS].structure = (data.incidence,)
+def _called(ours, data, incidence=False, compiled=False):
+    """Our bound layer on an ``Incidence``, or also ``compiled``, in place of the raw index."""
+    if incidence or compiled:
+        ours.structure = data.incidence, *ours.structure[1:]
     if compiled:
         torch.compiler.reset()
-        models[OURS].layer.compile(fullgraph=True)
+        ours.layer.compile(fullgraph=True)
+    return ours
+
+
+def _training_steps(models, x, data, captured=False, incidence=False, compiled=False):
+    """Ours may be ``captured`` as a CUDA graph."""
+    nodes, steps = random_split(data.y).train.to(x.device), {}
+    _called(models[OURS], data, incidence or captured, compiled)
     for name, model in models.items():
         capturable = captured and name == OURS
         optimizer = torch.optim.Adam(model.parameters(), fused=True, capturable=capturable)
@@ -94,26 +101,27 @@ def _comparable(peers, symmetric):
     return {name: peer for name, peer in peers.items() if not (symmetric and name == "PyG")}
 
 
-def layer(symmetric, data, x, wanted=PEERS):
-    """One layer, 64 to 64 channels."""
-    index, x = data.hyperedge_index, torch.randn(data.num_nodes, 64, device=x.device)
-    ours = Bound((nn.HGNNConv if symmetric else nn.HGNNPlusConv)(64, 64), index).to(x.device)
+def layer(symmetric, data, x, wanted=PEERS, **how):
+    """One layer that keeps the width."""
+    index, widths = data.hyperedge_index, [x.size(1)] * 2
+    ours = Bound((nn.HGNNConv if symmetric else nn.HGNNPlusConv)(*widths), index).to(x.device)
     builders = convolutions(index, (data.num_nodes, data.num_edges), symmetric, wanted)
-    peers = {name: build(64, 64).to(x.device) for name, build in builders.items()}
+    peers = {name: build(*widths).to(x.device) for name, build in builders.items()}
     require_agreement(ours, _comparable(peers, symmetric), x)
-    return backward_steps({OURS: ours, **peers}, x)
+    return backward_steps({OURS: _called(ours, data, **how), **peers}, x)
 
 
-def attention(data, x, wanted=PEERS):
-    """One attention layer, 64 channels to 4 heads of 16, with hyperedge features."""
-    x, attr = (torch.randn(rows, 64, device=x.device) for rows in (data.num_nodes, data.num_edges))
+def attention(data, x, wanted=PEERS, **how):
+    """One attention layer that keeps the width, with up to 4 heads and hyperedge features."""
+    heads = math.gcd(x.size(1), 4)
+    widths, attr = (x.size(1), x.size(1) // heads), x.new_empty(data.num_edges, x.size(1)).normal_()
     structure = data.hyperedge_index, None, attr, data.num_edges
-    ours = Bound(nn.HCHAConv(64, 16, heads=4, recompute_degrees=False), *structure).to(x.device)
-    theirs = HypergraphConv(64, 16, use_attention=True, attention_mode="edge", heads=4)
+    ours = Bound(nn.HCHAConv(*widths, heads=heads, recompute_degrees=False), *structure)
+    theirs = HypergraphConv(*widths, use_attention=True, attention_mode="edge", heads=heads)
     peers = {"PyG": Bound(theirs, *structure).to(x.device)} if "PyG" in wanted else {}
-    require_agreement(ours, peers, x)
+    require_agreement(ours.to(x.device), peers, x)
     ours.layer.recompute_degrees = True  # Checked with PyG's degrees, and timed with our default.
-    return backward_steps({OURS: ours, **peers}, x)
+    return backward_steps({OURS: _called(ours, data, **how), **peers}, x)
 
 
 def network(symmetric, data, x, wanted=("PyG", "DHG"), **how):

@@ -1,4 +1,4 @@
-"""The other layers, 64 to 64 channels: beside DHG's where it has one, and else gather and scatter.
+"""The other layers, keeping the width: beside DHG's where it has one, and else gather and scatter.
 
 DHG's formulas differ from the papers' in details, so those pairs are timed without a check that
 they agree. Gather and scatter is our layer on PyG's own path, with the same cached coefficients.
@@ -25,10 +25,6 @@ class Function(torch.nn.Module):
         self.forward = function
 
 
-def _features(data, device):
-    return torch.randn(data.num_nodes, 64, device=device)
-
-
 def _race(ours, peer, x):
     with torch.no_grad():
         expected = ours(x)
@@ -39,32 +35,35 @@ def _race(ours, peer, x):
 
 
 def against_scatter(build, data, x):
-    ours = Bound(build().eval(), data.hyperedge_index).to(x.device)
+    ours = Bound(build(x.size(1)).eval(), data.hyperedge_index).to(x.device)
     peer = Bound(copy.deepcopy(ours.layer), data.incidence)
     peer.layer.fuse = False
     for name in ("rho", "maps"):  # A hook makes a perceptron on pairs run on the gathered pairs.
         if part := getattr(peer.layer, name, None):
             part.register_forward_hook(lambda *_: None)
-    return _race(ours, peer, _features(data, x.device))
+    return _race(ours, peer, x)
 
 
 def against_dhg(name, options, data, x):
-    build = partial(getattr(nn, name), 64, 64, **options)
+    def build(width):
+        return getattr(nn, name)(width, width, **options)
+
     # The gradient of DHG's attention is a dense N x M matrix: 25 GB on Walmart.
     too_large = name == "UniGATConv" and data.num_nodes * data.num_edges > 2**31
     if too_large or not importlib.util.find_spec("dhg"):
         return against_scatter(build, data, x)
     import dhg
 
-    x, sets = _features(data, x.device), data.hyperedges()
+    sets = data.hyperedges()
     # Its HyperGCN refuses singletons.
     sets = [members for members in sets if len(members) > (name == "HyperGCNConv")]
     structure = [dhg.Hypergraph(data.num_nodes, sets, device=x.device)]
     if options.get("fast"):
         structure.append(dhg.Graph.from_hypergraph_hypergcn(structure[0], x, True, device=x.device))
     extra = {"use_mediator": True} if name == "HyperGCNConv" else {}
-    peer = Bound(getattr(dhg.nn, name)(64, 64, drop_rate=0, is_last=True, **extra), *structure)
-    layers = {OURS: Bound(build(), data.hyperedge_index), "DHG": peer}
+    theirs = getattr(dhg.nn, name)(x.size(1), x.size(1), drop_rate=0, is_last=True, **extra)
+    peer = Bound(theirs, *structure)
+    layers = {OURS: Bound(build(x.size(1)), data.hyperedge_index), "DHG": peer}
     return backward_steps({key: layer.to(x.device) for key, layer in layers.items()}, x)
 
 
@@ -77,14 +76,14 @@ def products(data, x):
         whole = scatter(messages, edges, 0, data.num_edges, "mul") * (sizes - 1)[:, None]
         return scatter(whole[edges] / messages, nodes, 0, data.num_nodes)
 
-    x = _features(data, x.device)
-    x = torch.where(x < 0, -1, 1) + x / 100
+    x = torch.where(x < 0, -1, 1) + x / 1000
     return _race(Bound(nn.ZPropagation(), data.hyperedge_index), Function(plain), x)
 
 
 def maximum(data, x):
     """The plain version finds each hyperedge's two largest members on the incidences."""
-    (nodes, edges), conv = data.hyperedge_index, nn.HyperGraphSAGEConv(64, 64, aggr="max")
+    nodes, edges = data.hyperedge_index
+    conv = nn.HyperGraphSAGEConv(x.size(1), x.size(1), aggr="max")
     shared = (data.incidence.edge_size > 1)[edges]
     nodes, edges = nodes[shared], edges[shared]
 
@@ -99,7 +98,7 @@ def maximum(data, x):
     peer = Function(plain)
     peer.conv = conv.to(x.device)
     # Without ties, at which the plain version is wrong.
-    x = torch.rand(64, data.num_nodes, device=x.device).argsort(1).T.contiguous() / data.num_nodes
+    x = torch.rand_like(x).argsort(0) / data.num_nodes
     return _race(Bound(conv, data.hyperedge_index), peer, x)
 
 
@@ -116,12 +115,12 @@ def diffusion(data, x):
         return out
 
     ours = Function(lambda x: diffuse(x, graph, 2, 0.1))
-    return _race(ours, Function(plain), _features(data, x.device))
+    return _race(ours, Function(plain), x)
 
 
 def pooling(data, x):
     """The plain version is ours with every sparse primitive made to gather and scatter."""
-    pool = nn.TAPooling(64).to(x.device)
+    pool = nn.TAPooling(x.size(1)).to(x.device)
 
     def run(few, x):
         with mock.patch.object(csr, "FEW", few):
@@ -130,11 +129,11 @@ def pooling(data, x):
 
     ours, peer = Function(partial(run, csr.FEW)), Function(partial(run, 2**62))
     ours.pool = peer.pool = pool
-    return backward_steps({OURS: ours, "scatter": peer}, _features(data, x.device))
+    return backward_steps({OURS: ours, "scatter": peer}, x)
 
 
-def _scatter(layer, *widths, **options):
-    return partial(against_scatter, partial(layer, *widths, **options))
+def _scatter(build):
+    return partial(against_scatter, build)
 
 
 FAMILY = {
@@ -145,17 +144,17 @@ FAMILY = {
     "unigat": partial(against_dhg, "UniGATConv", {}),
     "unisage": partial(against_dhg, "UniSAGEConv", {}),
     "unigin": partial(against_dhg, "UniGINConv", {}),
-    "clique": _scatter(nn.CliquePropagation, include_self=False),
+    "clique": _scatter(lambda c: nn.CliquePropagation(include_self=False)),
     "z": products,
-    "hypersage": _scatter(nn.HyperSAGEConv, 64, 64),
-    "unigcnii": _scatter(nn.UniGCNIIConv, 64),
-    "edhnn": _scatter(nn.EDHNNConv, 64),
+    "hypersage": _scatter(lambda c: nn.HyperSAGEConv(c, c)),
+    "unigcnii": _scatter(nn.UniGCNIIConv),
+    "edhnn": _scatter(nn.EDHNNConv),
     "tfhnn": diffusion,
-    "phenomnn": _scatter(nn.PhenomNNConv, 64),
-    "sheaf": _scatter(nn.SheafHyperConv, 64, 64),
-    "leave-one-out": _scatter(nn.LeaveOneOutConv, 64, 64),
-    "arma": _scatter(nn.HyperARMAConv, 64, 64),
-    "graphsage": _scatter(nn.HyperGraphSAGEConv, 64, 64),
+    "phenomnn": _scatter(nn.PhenomNNConv),
+    "sheaf": _scatter(lambda c: nn.SheafHyperConv(c, c, stalk=2 - c % 2)),
+    "leave-one-out": _scatter(lambda c: nn.LeaveOneOutConv(c, c)),
+    "arma": _scatter(lambda c: nn.HyperARMAConv(c, c)),
+    "graphsage": _scatter(lambda c: nn.HyperGraphSAGEConv(c, c)),
     "graphsage-max": maximum,
     "tapooling": pooling,
 }

@@ -6,7 +6,6 @@ It needs the checkout, torch, PyG, Triton and pytest; nothing is installed or do
 import argparse
 import importlib.util
 import os
-import re
 import subprocess
 import sys
 import warnings
@@ -17,7 +16,8 @@ sys.path.insert(0, str(ROOT))
 
 import torch
 from contests import OURS, attention, layer, network
-from generated import random_hypergraph
+from floor import traffic
+from generated import KINDS, parse, random_hypergraph
 from harness import describe, make_parser, race, write_json
 from report import measure, print_report
 
@@ -33,15 +33,14 @@ TESTS = "cuda and not (one_graph or without_a_count or export or (inductor and n
 
 
 def input_name(text):
-    if text not in SIZES and not re.fullmatch(r"(uniform|powerlaw)-\d+", text):
-        raise argparse.ArgumentTypeError(f"must be uniform-N, powerlaw-N or one of {list(SIZES)}")
+    if text not in SIZES and not parse(text):
+        raise argparse.ArgumentTypeError(f"must be one of {[*SIZES, *(k + '-N' for k in KINDS)]}")
     return text
 
 
 def generate(name, device):
     if name not in SIZES:
-        law, incidences = name.split("-")
-        return random_hypergraph(int(incidences), law == "powerlaw", device)
+        return random_hypergraph(*parse(name), device)
     nodes, edges, entries = SIZES[name]
     index = torch.stack([torch.randint(count, (entries,)) for count in (nodes, edges)])
     x, y = torch.randn(nodes, 1433), torch.randint(7, (nodes,))
@@ -52,9 +51,10 @@ def contests(name, data, device):
     """Yield the work and its contestants. PyG takes part where its messages fit in memory."""
     messages = data.num_incidences * CHANNELS * 4
     fits = device.type != "cuda" or 8 * messages < torch.cuda.mem_get_info(device)[1]
-    wanted, like = ["PyG"] * fits + ["torch.sparse"], torch.empty(0, device=device)
-    yield "hgnnplus-layer", with_torch_backend(layer(False, data, like, wanted))
-    yield "hcha-layer", with_torch_backend(attention(data, like, wanted))
+    wanted = ["PyG"] * fits + ["torch.sparse"]
+    x = torch.randn(data.num_nodes, CHANNELS, device=device)
+    yield "hgnnplus-layer", with_torch_backend(layer(False, data, x, wanted))
+    yield "hcha-layer", with_torch_backend(attention(data, x, wanted))
     if name == "cora-sized" and device.type == "cuda":
         yield "hgnnplus-step, CUDA graph", network(False, data, data.x, ["PyG"], captured=True)
 
@@ -79,8 +79,7 @@ def bandwidth(data, device, seconds):
         "copy": lambda: spare.copy_(x.detach()),
     }
     times = race(steps, device, seconds)
-    rows = 4 * data.num_incidences + 2 * (data.num_nodes + data.num_edges)
-    ours, copy = rows * CHANNELS * 4 / times["ours"][1], 2 * x.nbytes / times["copy"][1]
+    ours, copy = traffic(data, CHANNELS) / times["ours"][1], 2 * x.nbytes / times["copy"][1]
     return {"gb_per_s": ours / 1e9, "copy_gb_per_s": copy / 1e9, "share_of_copy": ours / copy}
 
 

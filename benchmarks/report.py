@@ -38,8 +38,10 @@ def print_report(results):
         times = f"{ours['warm_ms']:.2f} ({ours['cold_ms']:.1f})"
         peers = ", ".join(f"{name} {ratio:.1f}x" for name, ratio in ratios.items())
         memory = f"{ours['peak_mb']:.1f} ({leanest:.1f})"
-        rows.append([result["work"], result["input"], times, memory, peers])
-    header = ["Work", "Input", "Our ms (cold)", "Our peak MB (best peer)", "Peer's time / ours"]
+        above = f"{ours['warm_ms'] / result['floor_ms']:.1f}x" if "floor_ms" in result else ""
+        rows.append([result["work"], result["input"], times, above, memory, peers])
+    header = ["Work", "Input", "Our ms (cold)", "Ours / floor", "Our peak MB (best peer)"]
+    header.append("Peer's time / ours")
     print_table(header, sorted(rows, key=lambda row: list(by_work).index(row[0])))
     print()
     means = []

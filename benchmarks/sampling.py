@@ -72,7 +72,7 @@ def accuracy(data, seeds, epochs):
         runs = []
         for seed in range(seeds):
             torch.manual_seed(seed)
-            model, split = network(data), split_for(data, seed)
+            model, split = network(data), split_for(data, "walmart", seed)
             fit(model, NodeClassification(data, split, **options), epochs=count, lr=lr, seed=seed)
             right = infer(model, data).argmax(1) == data.y
             runs.append(100 * right[split.test].float().mean().item())

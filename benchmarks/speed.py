@@ -7,37 +7,56 @@ import sys
 import warnings
 
 import torch
-from contests import LAYERS, STEPS, new_index
+from contests import LAYERS, OURS, STEPS, new_index
 from family import FAMILY
-from harness import describe, make_parser, write_json
+from floor import floor, traffic
+from generated import KINDS
+from harness import describe, make_parser, positive, write_json
 from report import measure, print_report
 from workloads import load
 
 from pyg_hyper.datasets import DownloadError
 
+#: The widths at which each step propagates. Every other work has one hop at the features' width.
+_WIDTHS = {"hgnn-step": 128, "hgnnplus-step": 128} | {w: 256 for w in STEPS if w.startswith("all")}
+
 
 def contests(args):
-    """Yield the work, the input's name and the contestants' steps."""
+    """Yield the work, the input's name, the contestants' steps and the bytes that must move."""
     for name in args.datasets if set(args.work) - {"new-index"} else []:
         try:
             data = load(name, args.root).to(args.device)
         except (DownloadError, ValueError) as error:
             print(f"Skipping {name}. {error}", file=sys.stderr)
             continue
-        # We exploit features that are mostly zero. Like for like, they are replaced by dense ones.
-        sparse = bool((data.x == 0).float().mean() > 0.9)
-        dense = torch.randn_like(data.x) if sparse else data.x
         for work in args.work:
-            if contest := (LAYERS | STEPS | FAMILY).get(work):
-                yield work, name, contest(data, dense)
-            if args.compile and work in STEPS:
-                yield f"{work}, compiled", name, STEPS[work](data, dense, compiled=True)
-            if sparse and work in STEPS:
-                yield f"{work}, sparse features", name, STEPS[work](data, data.x)
+            for suffix, x, how in variants(work, data, args):
+                steps = (LAYERS | STEPS | FAMILY)[work](data, x, **how)
+                where = name if work in STEPS or x.size(1) == 64 else f"{name} x {x.size(1)}"
+                yield work + suffix, where, steps, traffic(data, _WIDTHS.get(work, x.size(1)))
     if "new-index" in args.work:
         for work, attention in (("new-index", False), ("new-index, attention", True)):
             for size in (10**power for power in range(2, 7)):
-                yield work, f"{size:,} incidences", new_index(size, attention, args.device)
+                yield work, f"{size:,} incidences", new_index(size, attention, args.device), None
+
+
+def variants(work, data, args):
+    """Yield the name, the features and the options of each way in which ``work`` is timed."""
+    if work in STEPS:
+        # We exploit features that are mostly zero. Like for like, they are replaced by dense ones.
+        sparse = bool((data.x == 0).float().mean() > 0.9)
+        features = [torch.randn_like(data.x) if sparse else data.x]
+        if sparse:
+            yield ", sparse features", data.x, {}
+    else:
+        widths = args.channels * (work != "new-index")
+        features = (torch.randn(data.num_nodes, c, device=args.device) for c in widths)
+    for x in features:
+        yield "", x, {}
+        if args.incidence and work not in FAMILY:
+            yield ", Incidence", x, {"incidence": True}
+        if args.compile and work not in FAMILY:
+            yield ", compiled", x, {"compiled": True}
 
 
 def main(argv=None):
@@ -49,21 +68,29 @@ def main(argv=None):
     parser.add_argument(
         "--datasets", nargs="+", type=str.lower,
         default=["cocitation-cora", "modelnet40", "walmart"],
-        help="names of data sets, or uniform-N or powerlaw-N for N random incidences",
+        help=f"names of data sets, or {', '.join(k + '-N' for k in KINDS)} for N incidences",
     )  # fmt: skip
+    parser.add_argument("--channels", nargs="+", type=positive, default=[64], help="layer widths")
+    parser.add_argument(
+        "--threads", type=positive, default=torch.get_num_threads(), help="of torch"
+    )
+    parser.add_argument("--incidence", action="store_true", help="also time the core on one")
     parser.add_argument("--seconds", type=float, default=3.0, help="least time for each contest")
-    parser.add_argument("--compile", action="store_true", help="also time our steps compiled")
+    parser.add_argument("--compile", action="store_true", help="also time the core compiled")
     parser.add_argument("--root", default="data", help="folder for data sets")
     args = parser.parse_args(argv)
     args.work = [w for name in args.work for w in (FAMILY if name == "family" else [name])]
     warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
 
     torch.manual_seed(0)
+    torch.set_num_threads(args.threads)
     report = {"environment": describe(args.device), "results": []}
-    for work, name, steps in contests(args):
+    for work, name, steps, moved in contests(args):
         print(f"Timing {work} on {name}", file=sys.stderr)
         figures = measure(steps, args.device, args.seconds)
         report["results"].append({"work": work, "input": name, "contestants": figures})
+        if moved and "compiled" not in work:
+            report["results"][-1]["floor_ms"] = 1e3 * floor(steps[OURS], moved, args.device)
         write_json(args.json, report)
     if not report["results"]:
         return "No data set could be loaded."

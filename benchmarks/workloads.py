@@ -1,11 +1,10 @@
 """The inputs that are timed."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import torch
-from generated import random_hypergraph
+from generated import parse, random_hypergraph
 from protocols import prepare
 
 from pyg_hyper import HyperData
@@ -14,13 +13,13 @@ from pyg_hyper.datasets.download import fetch
 
 
 def load(name, root):
-    """A data set, or ``uniform-N`` or ``powerlaw-N`` incidences, with features and labels.
+    """A data set, or a generated hypergraph such as ``hubs-1000``, with features and labels.
 
     Only the structure matters for timing. ModelNet40 has its real hyperedges with random features
     and labels of the true shape, so its large feature file is not needed.
     """
-    if match := re.fullmatch(r"(uniform|powerlaw)-(\d+)", name):
-        data = random_hypergraph(int(match[2]), match[1] == "powerlaw")
+    if generated := parse(name):
+        data = random_hypergraph(*generated)
         data.hyperedge_index = data.hyperedge_index.unique(dim=1)  # DHG drops repeated members.
     elif name == "modelnet40":
         file, folder = DATASETS[name].files[1], Path(root, name, "raw")

@@ -7,7 +7,7 @@ from pyg_hyper import nn, ops
 from pyg_hyper.data import HyperData
 from pyg_hyper.structure import Hypergraph, Incidence, clear_cache, set_cache_enabled
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "HyperData",

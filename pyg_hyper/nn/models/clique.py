@@ -10,6 +10,7 @@ import torch
 import torch_geometric.nn as pyg
 from torch import Tensor
 
+from pyg_hyper.nn.dense import Linear
 from pyg_hyper.nn.models.base import BasicHyperGNN
 from pyg_hyper.structure import Hypergraph, Incidence
 from pyg_hyper.structure.checks import head_width
@@ -42,7 +43,8 @@ class _OnCliques(torch.nn.Module):
             edges = clique_edges(incidence, *weights, "sum")
         edge_index, weight = edges
         assert weight is not None
-        return self.conv(x.to_dense(), edge_index, *[weight.to(x.dtype)] * self.weighted)
+        x = x if isinstance(self.conv, pyg.GCNConv) else x.to_dense()
+        return self.conv(x, edge_index, *[weight.to(x.dtype)] * self.weighted)
 
 
 class _Clique(BasicHyperGNN):
@@ -53,7 +55,9 @@ class CEGCN(_Clique):
     """PyG's ``GCNConv`` on the clique expansion, with the arguments of :class:`BasicHyperGNN`."""
 
     def init_conv(self, in_channels: int, out_channels: int, **kwargs: Any) -> _OnCliques:
-        return _OnCliques(pyg.GCNConv(in_channels, out_channels, **kwargs), True)
+        conv = pyg.GCNConv(in_channels, out_channels, **kwargs)
+        conv.lin = Linear(in_channels, out_channels, False, "glorot")  # It takes sparse features.
+        return _OnCliques(conv, True)
 
 
 class CEGraphConv(_Clique):
