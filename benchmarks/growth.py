@@ -152,7 +152,7 @@ def main(argv=None):
                 for name, step in parts[part](data, Path(folder)):
                     times.setdefault(f"{part}: {name}", []).append(step and milliseconds(step))
     report["ms"] = {name: dict(zip(inputs, row, strict=True)) for name, row in times.items()}
-    cells = {n: ["quadratic" if t is None else f"{t:,.1f}" for t in row] for n, row in times.items()}
+    cells = {n: [f"{t:,.1f}" if t else "quadratic" for t in row] for n, row in times.items()}
     print_table(["Milliseconds", *inputs], [[name, *row] for name, row in cells.items()])
     if "import" in args.work:
         theirs, ours = report["import_seconds"] = import_times(3)

@@ -13,7 +13,7 @@ from torch.profiler import ProfilerActivity, profile
 
 import pyg_hyper
 from pyg_hyper.files import replacing
-from pyg_hyper.train.loop import clock
+from pyg_hyper.train.devices import available_device, clock
 
 
 def positive(text):
@@ -21,14 +21,6 @@ def positive(text):
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
-
-
-def available_device(text):
-    """An argparse type for a device that this machine has."""
-    try:
-        return torch.empty(0, device=text).device
-    except (AssertionError, RuntimeError):
-        raise argparse.ArgumentTypeError(f"'{text}' is not available") from None
 
 
 def make_parser(description, output, device=None):

@@ -37,10 +37,8 @@ def network(data):
 def times(data, fanout, batch_size, seconds):
     """A batch with its features, and a training step on a batch that it has not seen."""
     options = {"batch_size": batch_size, "shuffle": True, "drop_last": True}
-    batches, model = (
-        endless(HyperNeighborLoader(data, [(fanout, fanout)] * 2, **options)),
-        network(data),
-    )
+    batches = endless(HyperNeighborLoader(data, [(fanout, fanout)] * 2, **options))
+    model = network(data)
     optimizer, seeds = torch.optim.Adam(model.parameters(), fused=True), torch.arange(batch_size)
     drawn = itertools.cycle([next(batches) for _ in range(4)])
 

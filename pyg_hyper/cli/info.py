@@ -20,11 +20,9 @@ def run(args: argparse.Namespace) -> None:
     """Print its counts."""
     data = read_files(args, args.file)
     bare = HyperData(None, data.hyperedge_index, num_nodes=data.num_nodes, num_edges=data.num_edges)
-    degrees, sizes, parts = (
-        bare.incidence.node_degree,
-        bare.incidence.edge_size,
-        components(bare).bincount(),
-    )
+    degrees = bare.incidence.node_degree
+    sizes = bare.incidence.edge_size
+    parts = components(bare).bincount()
     plain = Coalesce()(bare)
     extras = [key for key, _ in data.items() if key not in bare and not key.endswith("_ids")]
     rows = {

@@ -10,7 +10,9 @@ import torch
 from pyg_hyper import io
 from pyg_hyper.data import HyperData
 from pyg_hyper.datasets import HyperDataset
-from pyg_hyper.io.ids import written_ids
+from pyg_hyper.datasets.catalogue import dataset_key
+from pyg_hyper.io.ids import node_texts
+from pyg_hyper.train.devices import available_device
 
 _READERS = {"hif": io.read_hif, "hmetis": io.read_hmetis, "list": io.read_hyperedge_list}
 _SUFFIXES = {".json": "hif", ".hif": "hif", ".hgr": "hmetis", ".txt": "list"}
@@ -42,7 +44,10 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
     """Where the hypergraph comes from, and where the model runs."""
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
-        "--dataset", metavar="NAME", help="a named data set, such as cocitation-cora"
+        "--dataset",
+        type=dataset_key,
+        metavar="NAME",
+        help="a data set, such as cocitation-cora",
     )
     source.add_argument("--hyperedges", metavar="FILE", help="your memberships")
     parser.add_argument(
@@ -53,19 +58,12 @@ def add_sources(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--device",
-        type=_device,
+        type=available_device,
         default="cuda" if torch.cuda.is_available() else "cpu",
         help="default: cuda if there is one, else cpu",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace earlier output")
     add_file_options(parser)
-
-
-def _device(text: str) -> torch.device:
-    try:
-        return torch.empty(0, device=text).device
-    except (AssertionError, RuntimeError):
-        raise argparse.ArgumentTypeError(f"'{text}' is not available") from None
 
 
 def read_dataset(args: argparse.Namespace, name: str, *only_for_files: str) -> HyperData:
@@ -98,7 +96,7 @@ def read_files(args: argparse.Namespace, path: str, **options: Any) -> HyperData
     if options.get("nodes") is None:
         return data
     # Joining each node to a made-up hyperedge finds its row in the table.
-    ids = pa.array(map(str, written_ids(data, "node")), pa.large_string())
+    ids = node_texts(data)
     table = io.read_table(pa.table({node: ids, "made up": ids}), node, "made up", **options)
     rows = table.hyperedge_index[0]
     table.hyperedge_ids, table.num_edges = None, data.num_edges

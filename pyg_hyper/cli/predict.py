@@ -10,7 +10,7 @@ import torch
 
 from pyg_hyper.cli.inputs import add_sources, read_dataset, read_files
 from pyg_hyper.data import HyperData
-from pyg_hyper.io.ids import written_ids
+from pyg_hyper.io.ids import node_texts
 from pyg_hyper.io.table_writer import write_columns
 from pyg_hyper.loader import infer, model_inputs
 from pyg_hyper.loader.inference import device_of, evaluating
@@ -75,13 +75,11 @@ def write_predictions(
             "|".join(n for n, on in zip(names, row, strict=True) if on)
             for row in (out > 0).tolist()
         ]
-        prediction, chances = (
-            pa.array([text or None for text in chosen], pa.string()),
-            out.sigmoid(),
-        )
+        prediction = pa.array([text or None for text in chosen], pa.string())
+        chances = out.sigmoid()
     else:
         prediction, chances = pa.array(names).take(out.argmax(1).numpy()), out.softmax(1)
-    ids = pa.array(map(str, written_ids(data, "node")), pa.large_string())
+    ids = node_texts(data)
     columns = [
         (f"p({n})", pa.array(p.numpy()))
         for n, p in zip(names, torch.unbind(chances, 1), strict=True)

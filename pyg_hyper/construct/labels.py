@@ -76,9 +76,7 @@ def _shares(rows: Tensor, threshold: float, depth: int) -> Tensor:
             raise ValueError("There are too many label sets; lower 'max_size' or raise 'threshold'")
         if not len(parent):
             break
-        sets, occurs = (
-            torch.cat([sets[parent], added[:, None]], 1),
-            occurs[:, parent] & rows[:, added],
-        )
+        sets = torch.cat([sets[parent], added[:, None]], 1)
+        occurs = occurs[:, parent] & rows[:, added]
         total += sets.flatten().bincount(minlength=len(columns)) / size
     return total / total.sum()

@@ -88,10 +88,8 @@ def select(
     whole = torch.minimum(*ends) >= 0
     if not whole.all():
         kept = whole.nonzero().squeeze(1)
-        ends, rows[INCIDENCE] = (
-            [end[kept] for end in ends],
-            kept if entries is None else entries[kept],
-        )
+        ends = [end[kept] for end in ends]
+        rows[INCIDENCE] = kept if entries is None else entries[kept]
     out["hyperedge_index"] = torch.stack([end.to(index.dtype) for end in ends])
 
     for key in store:

@@ -1,5 +1,6 @@
 """The store behind ``HyperData``: it keeps the counts, and knows what each attribute belongs to."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -108,6 +109,16 @@ class HyperStorage(GlobalStorage):
             return (0, 0) if index.is_meta else id_spans(index)
         except (TypeError, ValueError):
             return 0, 0  # Reported by validate, or on first use.
+
+    def apply(self, func: Callable[[Any], Any], *args: str) -> "HyperStorage":
+        """As in PyG, but ids are passed over unless named: ``to`` would try to move each one."""
+        for key, value in list(self.items(*args)):
+            plain = key in LISTS and isinstance(value, list) and set(map(type, value)) <= {int, str}
+            if plain and not args:
+                self._mapping[key] = value.copy()
+            else:
+                super().apply(func, key)
+        return self
 
     @property
     def num_edges(self) -> int:

@@ -37,5 +37,10 @@ def _entry(reader: str, url: str, files: dict[str, str | None]) -> Entry:
     return Entry(_READERS[reader], tuple(remote))
 
 
+def dataset_key(name: str) -> str:
+    """A name as ``DATASETS`` spells it."""
+    return str(name).lower().replace("_", "-")
+
+
 _CATALOGUE = resources.files("pyg_hyper.datasets").joinpath("catalogue.json").read_bytes()
 DATASETS = {name: _entry(**entry) for name, entry in json.loads(_CATALOGUE).items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from torch_geometric.data import InMemoryDataset
 
 from pyg_hyper.data import HyperData
-from pyg_hyper.datasets.catalogue import DATASETS
+from pyg_hyper.datasets.catalogue import DATASETS, dataset_key
 from pyg_hyper.datasets.download import DownloadError, fetch
 from pyg_hyper.structure.checks import check_choice
 
@@ -33,7 +33,7 @@ class HyperDataset(InMemoryDataset):
         transform: Callable[[HyperData], HyperData] | None = None,
         pre_transform: Callable[[HyperData], HyperData] | None = None,
     ) -> None:
-        self.name = check_choice("name", str(name).lower().replace("_", "-"), tuple(DATASETS))
+        self.name = check_choice("name", dataset_key(name), tuple(DATASETS))
         self.entry = DATASETS[self.name]
         super().__init__(os.fspath(root), transform, pre_transform)
         paths = [Path(path) for path in self.raw_paths]

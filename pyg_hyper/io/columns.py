@@ -1,5 +1,6 @@
 """Columns of a table as ids, numbers, features and labels."""
 
+import contextlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -42,7 +43,7 @@ def refuse_line_breaks(sheet: Sheet, name: str, distinct: Any) -> None:
 
 def read_numbers(sheet: Sheet, name: str, decimal: str | None, hint: str = "") -> np.ndarray:
     """A column as finite float32, with NaN where it is empty."""
-    cells = sheet[name]
+    cells = _typed(sheet, name, decimal)
     if not _is_numeric_type(cells):
         cells = _with_decimal_points(sheet, name, _present(sheet.texts(name)), decimal)
         flags = pc.index_in(pc.utf8_lower(cells), _FLAGS)
@@ -78,7 +79,7 @@ def describe_features(
     """How to turn each column into numbers. One that is mostly text is categorical."""
     features: list[Feature] = []
     for name in names:
-        if fold(name) in categorical or not _mostly_numbers(sheet, name):
+        if fold(name) in categorical or not _mostly_numbers(sheet, name, decimal):
             features.append(
                 (name, categories := _categories(sheet, name, fold(name) in categorical))
             )
@@ -132,8 +133,23 @@ def _present(texts: Any) -> Any:
     return pc.if_else(pc.is_in(pc.utf8_lower(texts), _MISSING), None, texts)
 
 
-def _mostly_numbers(sheet: Sheet, name: str) -> bool:
-    if _is_numeric_type(sheet[name]):
+def _typed(sheet: Sheet, name: str, decimal: str | None) -> Any:
+    """The column, as numbers if all are plain ones. That spares it the search for a cause."""
+    cells = sheet[name]
+    if pa.types.is_large_string(cells.type) and _usual_mark(sheet, decimal) == ".":
+        with contextlib.suppress(pa.ArrowInvalid):
+            numbers = cells.cast(pa.float32())
+            return numbers if pc.all(pc.is_finite(numbers)).as_py() else cells
+    return cells
+
+
+def _usual_mark(sheet: Sheet, decimal: str | None) -> str:
+    """Spreadsheets pair semicolons with decimal commas."""
+    return decimal or ("," if sheet.separator == ";" else ".")
+
+
+def _mostly_numbers(sheet: Sheet, name: str, decimal: str | None) -> bool:
+    if _is_numeric_type(_typed(sheet, name, decimal)):
         return True
     texts = _present(sheet.texts(name)).drop_null()
     if first(pc.invert(pc.is_in(pc.utf8_lower(texts), _FLAGS))) is None:
@@ -142,8 +158,8 @@ def _mostly_numbers(sheet: Sheet, name: str) -> bool:
 
 
 def _with_decimal_points(sheet: Sheet, name: str, texts: Any, decimal: str | None) -> Any:
-    """Spreadsheets pair semicolons with decimal commas. The other mark may group thousands."""
-    usual = decimal or ("," if sheet.separator == ";" else ".")
+    """The mark that is not the usual one may group thousands."""
+    usual = _usual_mark(sheet, decimal)
     other = pc.match_substring(texts, "." if usual == "," else ",")
     if first(other) is not None:
         if decimal or first(pc.match_substring(texts, usual)) is not None:

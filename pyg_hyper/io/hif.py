@@ -120,10 +120,10 @@ def _build(document: dict[str, Any]) -> HyperData:
         row_of = dict(zip(ids, range(len(ids)), strict=True))
         index.append(np.fromiter(map(row_of.__getitem__, used), np.int64))
         merged = records[unit] = [{}] * len(ids)
-        for record in listed:  # The standard lets an id be listed twice.
-            old = merged[row_of[record[field]]]
-            attrs = old.get("attrs", {}) | record.get("attrs", {})
-            merged[row_of[record[field]]] = old | record | {"attrs": attrs}
+        for record in listed:
+            if old := merged[row := row_of[record[field]]]:  # An id may be listed twice.
+                record = old | record | {"attrs": old.get("attrs", {}) | record.get("attrs", {})}
+            merged[row] = record
     data = HyperData(hyperedge_index=torch.from_numpy(np.stack(index)), **out)
 
     metadata = document.get("metadata", {})

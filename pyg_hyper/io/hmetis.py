@@ -103,10 +103,8 @@ def write_hmetis(data: HyperData, path: PathLike) -> None:
     mode, tail = 0, ""
     if weight is not None:
         space = pa.scalar(" ", pa.large_string())
-        mode, lines = (
-            1,
-            pc.binary_join_element_wise(_digits(data, "hyperedge_weight"), lines, space),
-        )
+        mode = 1
+        lines = pc.binary_join_element_wise(_digits(data, "hyperedge_weight"), lines, space)
     if "node_weight" in data:
         mode, tail = mode + 10, join_lines(_digits(data, "node_weight"))
     header = f"{data.num_edges} {data.num_nodes}{f' {mode}' if mode else ''}\n"

@@ -12,7 +12,7 @@ import torch
 from pyg_hyper.data import HyperData
 from pyg_hyper.data.flat import single
 from pyg_hyper.files import PathLike
-from pyg_hyper.io.ids import as_list, number_ids, written_ids
+from pyg_hyper.io.ids import as_list, node_texts, number_ids
 from pyg_hyper.io.sheet import SEPARATORS
 from pyg_hyper.io.text import as_cells, join_lines, join_rows, read_text, restore, write_text
 
@@ -69,7 +69,7 @@ def write_hyperedge_list(data: HyperData, path: PathLike) -> None:
         raise ValueError(
             f"A hyperedge list cannot hold {' or '.join(lost)}; remove them, or use write_hif"
         )
-    ids = pa.array(list(map(str, written_ids(data, "node"))), pa.large_string())
+    ids = node_texts(data)
     cells = as_cells(ids, "node_ids").take(csr.col.numpy())
     write_text(path, join_lines(join_rows(cells, csr.ptr.numpy(), ",")))
 

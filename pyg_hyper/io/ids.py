@@ -61,16 +61,21 @@ def as_list(ids: Any) -> list[Any]:
 
 def ids_of(data: HyperData, unit: str) -> list[Any]:
     """The ids of the nodes or hyperedges, or their row numbers if they have none."""
-    return list(data.get(f"{unit}_ids", range(data._store.count(unit))))
+    ids = data.get(f"{unit}_ids", range(data._store.count(unit)))
+    return ids.tolist() if hasattr(ids, "tolist") else list(ids)
 
 
 def written_ids(data: HyperData, unit: str, mixed: bool = False) -> list[Any]:
     """Distinct ids that a file can hold: all integers or all text, or both if ``mixed``."""
-    ids = data.get(f"{unit}_ids", range(data._store.count(unit)))
-    ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    ids = ids_of(data, unit)
     kinds = set(map(type, ids))
     if not (kinds <= {int, str} and (mixed or len(kinds) <= 1)):
         ids = [int(v) if mixed and isinstance(v, int | np.integer) else str(v) for v in ids]
     if len(set(ids)) < len(ids):
         raise ValueError(f"'{unit}_ids' holds {Counter(ids).most_common(1)[0][0]!r} twice")
     return ids
+
+
+def node_texts(data: HyperData) -> Any:
+    """The nodes' ids as an Arrow array of text."""
+    return pa.array(list(map(str, written_ids(data, "node"))), pa.large_string())

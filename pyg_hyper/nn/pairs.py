@@ -7,9 +7,10 @@ from torch import Tensor
 
 from pyg_hyper.nn.dense import MLP, Linear, is_plain
 from pyg_hyper.ops.linear import linear
-from pyg_hyper.ops.primitives import lift
+from pyg_hyper.ops.moments import row_moments
+from pyg_hyper.ops.primitives import is_tiny, lift
 from pyg_hyper.structure import Incidence
-from pyg_hyper.structure.checks import working_dtype
+from pyg_hyper.structure.traced import is_traced
 
 
 class Split(NamedTuple):
@@ -22,7 +23,12 @@ class Split(NamedTuple):
 
 
 def split_first_layer(mlp: MLP, x: Tensor, z: Tensor, incidence: Incidence) -> Split | None:
-    """The first norm and linear map of ``mlp``, in parts; None if hooks must see them whole."""
+    """The first norm and linear map of ``mlp``, in parts.
+
+    None if hooks must see them whole, or there are so few pairs that forming them costs less.
+    """
+    if not is_traced(incidence) and is_tiny(incidence, x):
+        return None
     lin, norm = mlp.lins[0], mlp.norms[0] if mlp.norms else None
     if not (is_plain(mlp, MLP) and is_plain(lin, Linear)):
         return None
@@ -35,7 +41,7 @@ def split_first_layer(mlp: MLP, x: Tensor, z: Tensor, incidence: Incidence) -> S
         # Centring is linear, so it moves into the weights. Only the deviation is per incidence.
         bias, weight = bias + weight @ norm.bias, weight * norm.weight
         weight = weight - weight.mean(1, keepdim=True)
-        own, other = lift(_moments(x), incidence.t()), lift(_moments(z), incidence)
+        own, other = lift(row_moments(x), incidence.t()), lift(row_moments(z), incidence)
         variance = (own[:, 1] + other[:, 1]) / 2 + ((own[:, 0] - other[:, 0]) / 2).square()
         scale = (variance + norm.eps).rsqrt()
     for_nodes, for_edges = weight.chunk(2, 1)
@@ -53,10 +59,3 @@ def on_incidences(mlp: MLP, x: Tensor, z: Tensor, incidence: Incidence) -> Tenso
         out + bias if parts.scale is None else bias.addcmul(out, parts.scale[:, None].to(out.dtype))
     )
     return mlp.after_first(out)
-
-
-def _moments(x: Tensor) -> Tensor:
-    x = x.to(working_dtype(x.dtype))
-    mean = x.mean(1, keepdim=True)
-    centred = x - mean
-    return torch.stack([mean[:, 0], (centred * centred).mean(1)], 1)

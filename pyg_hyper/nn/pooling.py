@@ -66,10 +66,8 @@ class TAPooling(torch.nn.Module):
         if not 0 < ratio <= 1:
             raise ValueError(f"'ratio' must be above 0 and at most 1 (got {ratio})")
         self.in_channels, self.ratio = check_count("in_channels", in_channels, 1), ratio
-        self.connectivity, self.include_self = (
-            check_finite("connectivity", connectivity),
-            include_self,
-        )
+        self.connectivity = check_finite("connectivity", connectivity)
+        self.include_self = include_self
         self.lin = Linear(in_channels, in_channels, False, "glorot")
         self.projection = torch.nn.Parameter(torch.empty(in_channels, 1))
         glorot(self.projection)

@@ -36,14 +36,11 @@ def mean_coefficients(incidence: Incidence, weight: Tensor | None, dtype: torch.
     if weight is not None:
         return share(weight, incidence)
     dtype = working_dtype(dtype)
-    return incidence.constants(("mean", dtype), lambda: (_sizes(incidence, dtype).reciprocal_(),))[
-        0
-    ]
 
+    def build() -> tuple[Tensor]:
+        return (lift(incidence.edge_size.to(dtype), incidence).reciprocal_(),)
 
-def _sizes(incidence: Incidence, dtype: torch.dtype) -> Tensor:
-    """The size of each incidence's hyperedge."""
-    return lift(incidence.edge_size.to(dtype), incidence)
+    return incidence.constants(("mean", dtype), build)[0]
 
 
 def normalize(

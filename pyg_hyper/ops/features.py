@@ -8,6 +8,7 @@ from torch import Tensor
 
 from pyg_hyper.structure import Incidence
 from pyg_hyper.structure.cache import IdentityTable, share_entry
+from pyg_hyper.structure.csr import lasting
 from pyg_hyper.structure.matrix import split_matrix
 
 #: Dense features are treated as sparse from this many columns and numbers, up to this density.
@@ -54,12 +55,15 @@ def sparsify(x: Tensor) -> Tensor:
         values = x.view(-1).index_select(0, known.positions)
         if np.count_nonzero(values.numpy().view(np.int32)) == count:
             return with_values(known.matrix, values)
-    with torch.inference_mode(False):
-        positions = torch.from_numpy(np.flatnonzero(bits != 0))
-        index = torch.stack([positions // x.size(1), positions % x.size(1)])
-        matrix = _coo(index, x.view(-1).index_select(0, positions), x.shape)
-    _patterns.put(x, _Pattern(x.shape, positions, matrix))
-    return matrix
+    found = lasting(lambda: _find_pattern(x, bits))
+    _patterns.put(x, found)
+    return found.matrix
+
+
+def _find_pattern(x: Tensor, bits: np.ndarray) -> _Pattern:
+    positions = torch.from_numpy(np.flatnonzero(bits != 0))
+    index = torch.stack([positions // x.size(1), positions % x.size(1)])
+    return _Pattern(x.shape, positions, _coo(index, x.view(-1).index_select(0, positions), x.shape))
 
 
 def entries(x: Tensor) -> tuple[Incidence, Tensor]:

@@ -102,7 +102,8 @@ def _gradients(ctx: Any, grad: Tensor, product: Any, weight_gradient: Any) -> tu
 
 
 def _is_large(x: Tensor, out_channels: int) -> bool:
-    return x.size(0) * max(x.size(1), 16) * max(out_channels, 16) >= _MIN_ONEDNN_WORK
+    # The default BLAS is no faster on narrower matrices.
+    return x.size(0) * max(x.size(1), 36) * max(out_channels, 36) >= _MIN_ONEDNN_WORK
 
 
 def _onednn(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -123,14 +124,15 @@ def _weight_gradient(grad: Tensor, x: Tensor) -> Tensor:
     large = _is_large(x, grad.size(1))
     if large and x.size(1) >= 8 * grad.size(1):
         return _onednn(grad.t(), x.t(), None)
-    if not large or x.size(0) < 8192:
+    if not large or x.size(0) < (1536 if 64 <= max(x.size(1), grad.size(1)) <= 512 else 8192):
         return grad.t() @ x
-    # As the weight gradient of a 1 x 1 convolution over one column of pixels.
+    # As the weight gradient of a 1 x 1 convolution over one column of pixels. The dilation changes
+    # nothing, but without it torch passes over oneDNN when it has one thread.
     weight = x.new_empty(grad.size(1), x.size(1))
     grad, x = (t.view(1, t.size(0), 1, t.size(1)).permute(0, 3, 1, 2) for t in (grad, x))
     ones, zeros, wanted = (1, 1), (0, 0), (False, True, False)
     return torch.ops.aten.convolution_backward.default(
-        grad, x, weight[:, :, None, None], None, ones, zeros, ones, False, zeros, 1, wanted
+        grad, x, weight[:, :, None, None], None, ones, zeros, (1, 2), False, zeros, 1, wanted
     )[1].view(weight.shape)
 
 

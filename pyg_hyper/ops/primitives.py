@@ -1,12 +1,13 @@
 """The sparse primitives. The gradient of each is made of the others, to any order.
 
 All go from the nodes of an :class:`Incidence` to its hyperedges; ``incidence.t()`` turns them
-round. They trust their input. With very few incidences on a CPU they gather and scatter instead:
-that needs no sort, and torch differentiates it without returning to Python.
+round. They trust their input. With very few incidences on a CPU they use torch's own ops instead:
+those need no sort, and torch differentiates them without returning to Python.
 """
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from pyg_hyper.ops.autograd import Rule, apply
@@ -135,8 +136,25 @@ def spmm(x: Tensor, weight: Tensor | None, incidence: Incidence) -> Tensor:
     """
     if not is_tiny(incidence, x):
         return apply(_SpMM, x, weight, incidence)
+    if weight is not None and _is_plain_product(x, weight):
+        rows, values = incidence.by_edge, weight.to(x.dtype, copy=True)
+        pairs = rows.memo("pairs", lambda: torch.stack([rows.ids, rows.others]))
+        shape = rows.num_rows, rows.num_cols
+        return torch.mm(torch.sparse_coo_tensor(pairs, values, shape, check_invariants=False), x)
     messages = x.index_select(0, incidence.by_node.ids)
     return _scatter(messages if weight is None else messages * align(weight, x), incidence)
+
+
+def _is_plain_product(x: Tensor, weight: Tensor) -> bool:
+    """Whether torch's product with an unsorted sparse matrix will do. It forms no messages."""
+    return (
+        x.dim() == 2
+        and x.size(1) >= 16
+        and weight.dim() == 1
+        and not weight.requires_grad
+        and not torch.is_autocast_enabled("cpu")
+        and not torch._C._are_functorch_transforms_active()
+    )
 
 
 @traceable("sddmm", "Tensor x, Tensor y, int heads", _per_head, rule=_SDDMM)

@@ -3,7 +3,6 @@
 import copy
 import math
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from pyg_hyper.loader.inference import device_of, evaluating
 from pyg_hyper.structure.checks import check_choice, check_count
+from pyg_hyper.train.devices import clock
 from pyg_hyper.train.splits import Split
 from pyg_hyper.train.tasks import Task
 
@@ -31,13 +31,6 @@ class Result(NamedTuple):
     history: dict[str, list[float]]
     #: The median time of an epoch's training steps.
     epoch_seconds: float
-
-
-def clock(device: torch.device) -> float:
-    """The time in seconds, once ``device`` has finished its work."""
-    if device.type != "cpu":
-        torch.accelerator.synchronize(device)
-    return time.perf_counter()
 
 
 def fit(

@@ -34,7 +34,7 @@ def model_name(text: str) -> str:
 
 def recipe(model: str, dataset: str | None = None, **changes: Any) -> Recipe:
     """The settings in ``recipes.json``: the common ones, the model's, then a data set's."""
-    common, own = _SETTINGS["any"], _SETTINGS.get((dataset or "").lower().replace("_", "-"), {})
+    common, own = _SETTINGS["any"], _SETTINGS.get(dataset, {})
     settings = common["any"] | common.get(model, {}) | own.get(model, {}) | changes
     training = {key: settings.pop(key) for key in _TRAINING if key in settings}
     return Recipe(settings, training)

@@ -106,7 +106,7 @@ class NodeClassification(OnOneHypergraph):
             raise ValueError(f"'num_neighbors' needs a pair for each of {model.num_hops} hops")
         options: dict[str, Any] = {"batch_sampler": groups, "num_workers": self.num_workers}
         data = copy.copy(self.data)
-        data.node_ids = data.hyperedge_ids = None  # Slicing and moving a list visits each entry.
+        data.node_ids = data.hyperedge_ids = None  # No step needs them, and lists slice slowly.
         for batch in HyperNeighborLoader(data, self.num_neighbors, **options):
             batch, seeds = batch.to(device_of(model)), slice(batch.batch_size)
             yield (batch.x, batch.incidence), model_inputs(model, batch), seeds, batch.y[seeds]

@@ -50,10 +50,8 @@ class HyperARMAConv(HyperMessagePassing):
         bias: bool = True,
     ) -> None:
         super().__init__()
-        self.in_channels, self.out_channels = (
-            in_channels,
-            check_count("out_channels", out_channels, 1),
-        )
+        self.in_channels = in_channels
+        self.out_channels = check_count("out_channels", out_channels, 1)
         self.num_stacks = check_count("num_stacks", num_stacks, 1)
         self.num_hops = check_count("num_layers", num_layers, 1)
         self.act, self.dropout = activation_resolver(act), Dropout(dropout)

@@ -49,10 +49,8 @@ class HyperGraphSAGEConv(HyperMessagePassing):
         self.in_channels, self.out_channels, self.normalize = in_channels, out_channels, normalize
         self.largest = check_choice("aggr", aggr, ("mean", "max")) == "max"
         self.lin = Linear(in_channels, in_channels) if project else None
-        self.lin_l, self.lin_r = (
-            Linear(in_channels, out_channels, bias),
-            Linear(in_channels, out_channels, False),
-        )
+        self.lin_l = Linear(in_channels, out_channels, bias)
+        self.lin_r = Linear(in_channels, out_channels, False)
 
     def reset_parameters(self) -> None:
         """Draw the parameters anew."""

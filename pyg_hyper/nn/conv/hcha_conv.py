@@ -155,9 +155,8 @@ class HCHAConv(NormalizedConv):
         incidence, dual, weight = graph.incidence, graph.incidence.t(), graph.incidence_weight
         # Two matrices [heads, heads * channels], in which each row scores one head's block.
         eye = torch.eye(self.heads, dtype=self.att.dtype, device=x.device)
-        att = (self.att.view(self.heads, 2, -1).transpose(0, 1)[:, None] * eye[:, :, None]).flatten(
-            2
-        )
+        halves = self.att.view(self.heads, 2, -1).transpose(0, 1)
+        att = (halves[:, None] * eye[:, :, None]).flatten(2)
         dtype = working_dtype(x.dtype)
         if attr is None:
             node_term, edge_term = linear(x, att.flatten(0, 1)).to(dtype).chunk(2, 1)

@@ -45,10 +45,8 @@ class HNHNConv(HyperMessagePassing):
         self.in_channels, self.out_channels = in_channels, out_channels
         self.alpha, self.beta = check_finite("alpha", alpha), check_finite("beta", beta)
         hidden = out_channels if hidden_channels is None else hidden_channels
-        self.lin_edges, self.lin_nodes = (
-            Linear(in_channels, hidden, bias),
-            Linear(hidden, out_channels, bias),
-        )
+        self.lin_edges = Linear(in_channels, hidden, bias)
+        self.lin_nodes = Linear(hidden, out_channels, bias)
 
     def reset_parameters(self) -> None:
         """Draw the parameters anew."""

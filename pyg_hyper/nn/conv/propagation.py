@@ -131,11 +131,8 @@ class Propagation(MessagePassing):
             return reduce_members(_source(kwargs["x"]), weight, incidence, reduce)
 
         for hook in self._propagate_forward_pre_hooks.values():
-            incidence, size, kwargs = hook(self, (incidence, size, kwargs)) or (
-                incidence,
-                size,
-                kwargs,
-            )
+            inputs = incidence, size, kwargs
+            incidence, size, kwargs = hook(self, inputs) or inputs
         known = {"dim_size": size[1], "size_i": size[1], "size_j": size[0], "size": size, **kwargs}
         fused = self._arguments("message_and_aggregate", known)
         for hook in self._message_and_aggregate_forward_pre_hooks.values():

@@ -1,19 +1,32 @@
 """PyG's graph networks on the clique expansion, called like any other model.
 
 The expansion is symmetric, whereas AllSet's code stores each pair one way, so results differ from
-its published ones. These baselines hold a tensor of edges x channels.
+its published ones. Our kernels aggregate, so only CEGAT holds a tensor of edges x channels.
 """
 
+from functools import partial
 from typing import Any
 
 import torch
 import torch_geometric.nn as pyg
 from torch import Tensor
 
+from pyg_hyper.nn.conv.propagation import kernel_name
 from pyg_hyper.nn.dense import Linear
 from pyg_hyper.nn.models.base import BasicHyperGNN
-from pyg_hyper.structure import Hypergraph, Incidence
-from pyg_hyper.structure.checks import head_width
+from pyg_hyper.nn.models.hcha import MultiHeadStack
+from pyg_hyper.ops.reduce import reduce_members
+from pyg_hyper.structure import Hypergraph, Incidence, as_incidence
+from pyg_hyper.structure.checks import working_dtype
+
+
+def _propagate(
+    reduce: str, edge_index: Tensor, x: Any, edge_weight: Tensor | None = None, size: None = None
+) -> Tensor:
+    """PyG's ``propagate``, for a layer whose message is the weighted source."""
+    x = x if isinstance(x, Tensor) else x[0]
+    weight = None if edge_weight is None else edge_weight.to(working_dtype(x.dtype))
+    return reduce_members(x, weight, as_incidence(edge_index, len(x), len(x)), reduce)
 
 
 class _OnCliques(torch.nn.Module):
@@ -21,11 +34,13 @@ class _OnCliques(torch.nn.Module):
 
     explain = False
 
-    def __init__(self, conv: torch.nn.Module, weighted: bool) -> None:
+    def __init__(self, conv: Any, weighted: bool) -> None:
         super().__init__()
         self.conv, self.weighted = conv, weighted
         self.uses = ("hyperedge_weight",) if weighted else ()
         self.num_hops = 2 if isinstance(conv, pyg.GCNConv) else 1  # It needs neighbours' degrees.
+        if not isinstance(conv, pyg.GATConv) and (reduce := kernel_name(conv.aggr_module)):
+            conv.propagate = partial(_propagate, reduce)
 
     @torch.compiler.disable
     def forward(self, x: Tensor, incidence: Incidence, *args: Any, **kwargs: Any) -> Tensor:
@@ -82,12 +97,9 @@ class CEGIN(_Clique):
         return _OnCliques(pyg.GINConv(mlp, **kwargs), False)
 
 
-class CEGAT(_Clique):
-    """Like :class:`CEGCN`, with ``GATConv`` and no weights. ``heads`` share the hidden width."""
+class CEGAT(MultiHeadStack, _Clique):
+    """Like :class:`CEGCN`, with ``GATConv``, no weights, and the arguments of :class:`HCHA`."""
 
-    def init_conv(
-        self, in_channels: int, out_channels: int, heads: int = 1, **kwargs: Any
-    ) -> _OnCliques:
-        concat = not getattr(self, "_is_conv_to_out", False)
-        width = head_width("hidden_channels", out_channels, heads) if concat else out_channels
-        return _OnCliques(pyg.GATConv(in_channels, width, heads, concat, **kwargs), False)
+    @staticmethod
+    def conv_class(*args: Any, **kwargs: Any) -> _OnCliques:
+        return _OnCliques(pyg.GATConv(*args, **kwargs), False)

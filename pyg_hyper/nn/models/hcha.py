@@ -10,7 +10,7 @@ from pyg_hyper.structure.checks import head_width
 class MultiHeadStack(BasicHyperGNN):
     """A stack whose hidden layers concatenate their heads, and whose last averages them."""
 
-    conv_class: type
+    conv_class: Any
 
     def init_conv(
         self,

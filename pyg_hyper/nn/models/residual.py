@@ -47,10 +47,8 @@ class _Refining(HyperModel):
         self.out_channels = width if out_channels is None else out_channels
         self.dropout, self.lin = Dropout(dropout), Linear(in_channels, width)
         self.convs = torch.nn.ModuleList(self.init_convs(**kwargs))
-        depth, inner = (
-            check_count("classifier_layers", classifier_layers, 1),
-            classifier_channels or width,
-        )
+        depth = check_count("classifier_layers", classifier_layers, 1)
+        inner = classifier_channels or width
         self.classifier = MLP(
             width, self.out_channels, depth, True, dropout, inner, input_norm=False
         )

@@ -175,22 +175,26 @@ def arg_extreme(x: Tensor, values: Tensor | None, largest: bool, csr: CSR) -> tu
     table = _table(x if largest else -x, x.size(0))
     # A NaN must win, so that it reaches the output as it would through a sum.
     table = table.nan_to_num(math.inf, math.inf, -math.inf)
-    # Asked for gradients, embedding_bag reports where each maximum was.
-    pick = torch.ops.aten._embedding_bag.default
     if values is None and x.is_cpu and table.dtype == torch.float32 and len(table) < _SPARE:
         column = _packed_argmax(table, csr)
         return column, torch.zeros_like(column, dtype=torch.int32)
     if values is None:
-        found = pick(table, csr.col, csr.ptr, False, _MAX, False, None, True)[3]
-        column = found[: csr.num_rows].long().clamp_min(0)
+        column = _arg_max(table, csr.col, csr).long().clamp_min(0)
         return column, torch.zeros_like(column, dtype=torch.int32)
     parts, weight = [], values[:, None]
     for block in table.split(max(1, _BLOCK // values.size(0)), dim=1):
         messages = block.index_select(0, csr.others).mul_(weight)
         messages.masked_fill_(weight == 0, -math.inf)
-        parts.append(pick(messages, csr.perm, csr.ptr, False, _MAX, False, None, True)[3])
-    entry = torch.cat(parts, 1)[: csr.num_rows].clamp_min(0)
+        parts.append(_arg_max(messages, csr.perm, csr))
+    entry = torch.cat(parts, 1).clamp_min(0)
     return csr.others[entry].long(), entry.int() if csr.num_entries < 2**31 else entry
+
+
+def _arg_max(table: Tensor, picks: Tensor, csr: CSR) -> Tensor:
+    """For each row and channel, the one of its ``picks`` at which ``table`` is largest."""
+    # In the form that prepares for gradients, embedding_bag reports where each maximum was.
+    bag = torch.ops.aten._embedding_bag.default
+    return bag(table, picks, csr.ptr, False, _MAX, False, None, True)[3][: csr.num_rows]
 
 
 def _packed_argmax(table: Tensor, csr: CSR) -> Tensor:
@@ -219,7 +223,7 @@ def runner_up(x: Tensor, copies: Tensor | None, csr: CSR) -> Tensor:
     It is arbitrary, though in range, for a row with fewer than two. Every back end uses this.
     """
     table = _table(x, x.size(0)).nan_to_num(math.inf, math.inf)
-    pick, parts = torch.ops.aten._embedding_bag.default, []
+    parts = []
     order = torch.arange(csr.num_entries, dtype=csr.ptr.dtype, device=x.device)
     counts = None if copies is None else copies.index_select(0, csr.perm)
     for block in table.split(max(16, _BLOCK // csr.num_entries), dim=1):
@@ -228,14 +232,12 @@ def runner_up(x: Tensor, copies: Tensor | None, csr: CSR) -> Tensor:
         torch.index_select(block.contiguous(), 0, csr.col, out=messages[:-1])
         if counts is not None:
             messages[:-1].masked_fill_(counts[:, None] == 0, -math.inf)
-        best = pick(messages, order, csr.ptr, False, _MAX, False, None, True)[3][
-            : csr.num_rows
-        ].long()
+        best = _arg_max(messages, order, csr).long()
         spare = csr.counts[:, None] == 0
         spare = spare if counts is None else spare | (counts[best.clamp_min(0)] > 1)
         messages.scatter_(0, best.masked_fill_(spare, csr.num_entries), -math.inf)
-        parts.append(pick(messages, order, csr.ptr, False, _MAX, False, None, True)[3])
-    entry = torch.cat(parts, 1)[: csr.num_rows].clamp_min_(0)
+        parts.append(_arg_max(messages, order, csr))
+    entry = torch.cat(parts, 1).clamp_min_(0)
     return csr.col.index_select(0, entry.view(-1)).view(entry.shape).long()
 
 
