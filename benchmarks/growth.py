@@ -22,6 +22,9 @@ from pyg_hyper import transforms as T
 from pyg_hyper.train.recipes import MODELS
 
 WIDTH, CLASSES = 32, 5
+#: Each input's multiple of the usual size, and its kind. None has fewer than 200 incidences.
+SHAPES = {"tiny": (0, "uniform"), "usual": (1, "uniform"), "ten times": (10, "uniform")}
+SHAPES |= {kind: (1, kind) for kind in ("hubs", "giant")}
 
 
 def has_large_cliques(data):
@@ -136,24 +139,21 @@ def main(argv=None):
     parts = {f.__name__: f for f in (models, structure, transforms, files, loaders, commands)}
     parser, work = make_parser(__doc__, "growth.json", device=False), [*parts, "import"]
     parser.add_argument("--work", nargs="+", choices=work, default=work, help="what to time")
-    parser.add_argument("--size", type=positive, default=100_000, help="the usual incidences")
+    parser.add_argument("--size", type=positive, default=30_000, help="the usual incidences")
     args = parser.parse_args(argv)
     warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
     torch.manual_seed(0)
-    inputs = {"tiny": (200, "uniform"), "usual": (args.size, "uniform")}
-    inputs |= {"ten times": (10 * args.size, "uniform")}
-    inputs |= {kind: (args.size, kind) for kind in ("hubs", "giant")}
     report, times = {"environment": describe(torch.device("cpu"))}, {}
-    for shape in inputs.values():
-        data = random_hypergraph(*shape)
+    for factor, kind in SHAPES.values():
+        data = random_hypergraph(max(200, factor * args.size), kind)
         data.x, data.y = torch.randn(data.num_nodes, WIDTH), torch.arange(data.num_nodes) % CLASSES
         with tempfile.TemporaryDirectory() as folder:
             for part in (part for part in parts if part in args.work):
                 for name, step in parts[part](data, Path(folder)):
                     times.setdefault(f"{part}: {name}", []).append(step and milliseconds(step))
-    report["ms"] = {name: dict(zip(inputs, row, strict=True)) for name, row in times.items()}
+    report["ms"] = {name: dict(zip(SHAPES, row, strict=True)) for name, row in times.items()}
     cells = {n: [f"{t:,.1f}" if t else "quadratic" for t in row] for n, row in times.items()}
-    print_table(["Milliseconds", *inputs], [[name, *row] for name, row in cells.items()])
+    print_table(["Milliseconds", *SHAPES], [[name, *row] for name, row in cells.items()])
     if "import" in args.work:
         theirs, ours = report["import_seconds"] = import_times(3)
         print(

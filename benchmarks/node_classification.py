@@ -3,12 +3,12 @@
 import statistics
 import sys
 
-import torch
 from harness import describe, make_parser, peak_memory, positive, print_table, write_json
 from protocols import prepare, split_for
+from runs import mean_and_deviation, spread_text, train
 
 from pyg_hyper.datasets import DATASETS, DownloadError, HyperDataset
-from pyg_hyper.train import NodeClassification, fit
+from pyg_hyper.datasets.catalogue import dataset_key
 from pyg_hyper.train.recipes import MODELS, model_name, recipe
 
 CORE = ["HGNN", "HGNNPlus", "HCHA", "AllDeepSets", "AllSetTransformer"]
@@ -16,38 +16,35 @@ CORE = ["HGNN", "HGNNPlus", "HCHA", "AllDeepSets", "AllSetTransformer"]
 
 def evaluate(name, dataset, data, seeds, epochs):
     """Train one model once per seed."""
-    options, training = recipe(name, dataset)
-    training = training if epochs is None else {**training, "epochs": epochs}
+    changes = {} if epochs is None else {"epochs": epochs}
 
-    def train(seed, **changes):
-        torch.manual_seed(seed)
-        model = MODELS[name](data.num_features, out_channels=int(data.y.max()) + 1, **options)
-        task = NodeClassification(data, split_for(data, seed))
-        return fit(model.to(data.x.device), task, seed=seed, **training | changes)
+    def once(seed, **changes):
+        split, settings = split_for(data, dataset, seed), recipe(name, dataset, **changes)
+        return train(prepare(data, dataset, seed), split, name, settings, seed)
 
-    runs = [train(seed) for seed in range(seeds)]
-    accuracies = [100 * run.test["accuracy"] for run in runs]
+    runs = [once(seed, **changes) for seed in range(seeds)]
+    mean, deviation = mean_and_deviation([100 * run.test["accuracy"] for run in runs])
+    options, training = recipe(name, dataset, **changes)
     return {
         "dataset": dataset,
         "model": name,
-        "accuracy_mean": statistics.mean(accuracies),
-        "accuracy_std": statistics.stdev(accuracies) if seeds > 1 else None,
+        "accuracy_mean": mean,
+        "accuracy_std": deviation,
         "epoch_ms": 1e3 * statistics.median(run.epoch_seconds for run in runs),
-        "peak_memory_mb": peak_memory(lambda: train(0, epochs=2), data.x.device) / 1e6,
+        "peak_memory_mb": peak_memory(lambda: once(0, epochs=2), data.y.device) / 1e6,
         "settings": options | training,
         "runs": [{"val": run.val, "test": run.test, "best_epoch": run.best_epoch} for run in runs],
     }
 
 
 def table_row(result):
-    spread = "" if result["accuracy_std"] is None else f" +- {result['accuracy_std']:.2f}"
+    accuracy = spread_text(result["accuracy_mean"], result["accuracy_std"])
     figures = f"{result['epoch_ms']:.1f}", f"{result['peak_memory_mb']:.0f}"
-    return [result["dataset"], result["model"], f"{result['accuracy_mean']:.2f}{spread}", *figures]
+    return [result["dataset"], result["model"], accuracy, *figures]
 
 
 def dataset_name(text):
-    name = text.lower().replace("_", "-")
-    return "cocitation-cora" if name == "cora" else name
+    return "cocitation-cora" if text.lower() == "cora" else dataset_key(text)
 
 
 def main(argv=None):
@@ -68,7 +65,7 @@ def main(argv=None):
     report = {"environment": describe(args.device), "results": [], "skipped": {}}
     for dataset in args.datasets:
         try:
-            data = prepare(HyperDataset(args.root, dataset)[0], dataset).to(args.device)
+            data = HyperDataset(args.root, dataset)[0].to(args.device)
         except DownloadError as error:
             report["skipped"][dataset] = str(error)
             print(f"Skipping {dataset}. {error}", file=sys.stderr)

@@ -30,7 +30,7 @@ def mean_and_deviation(values):
 
 
 def spread_text(mean, deviation):
-    return f"{mean:.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
+    return f"{mean:.2f}" + ("" if deviation is None else f" +- {deviation:.2f}")
 
 
 def add_options(parser):

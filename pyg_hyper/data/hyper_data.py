@@ -137,7 +137,7 @@ class HyperData(Data):
 
     @property
     def num_graphs(self) -> int:
-        """The number of hypergraphs: 1, unless this is a batch or was made from one."""
+        """The number of hypergraphs, which is 1 unless this is a batch or was made from one."""
         return len(counts) if isinstance(counts := self["num_edges"], list) else 1
 
     @property

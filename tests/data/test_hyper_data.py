@@ -202,3 +202,11 @@ def test_from_pyg_counts_what_pyg_miscounts():
     theirs = HyperGraphData(torch.ones(3, 1), index_of([0], [0, 1]), edge_attr=torch.ones(3, 1))
     data = HyperData.from_hypergraph_data(theirs)
     assert (data.num_nodes, data.num_edges, data.num_edge_features) == (3, 3, 1)
+
+
+def test_moving_and_cloning_leave_ids_alone():
+    data = HyperData.from_hyperedges([[0, 1]], node_ids=["a", "b"], hyperedge_ids=[7])
+    twin = data.clone().apply(lambda value: value * 1 if isinstance(value, int) else value * 2)
+    twin.hyperedge_ids.append(8)
+    assert (twin.node_ids, data.hyperedge_ids) == (["a", "b"], [7])
+    assert data.apply(str.upper, "node_ids").node_ids == ["A", "B"]

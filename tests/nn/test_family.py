@@ -143,6 +143,23 @@ def test_clique_baseline_is_pygs_network():
     close(model(x, index), a @ (a @ x @ first).relu() @ second)
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in ("CEGCN", "CEGraphConv", "CEGraphSAGE", "CEGIN")),
+        ("CEGraphSAGE", {"aggr": "max"}),
+        ("CEGraphConv", {"aggr": "mean"}),
+        ("CEGraphSAGE", {"aggr": "std"}),
+    ],
+)
+def test_clique_baselines_aggregate_as_pyg_does(name, options):
+    model = getattr(nn, name)(3, 5, 2, 2, **options).double()
+    x, index, plain = randn(9, 3).requires_grad_(), random_index(9, 6, 25), copy.deepcopy(model)
+    for layer in plain.convs:
+        vars(layer.conv).pop("propagate", None)
+    close_with_gradients(model(x, index), plain(x, index), [x])
+
+
 @pytest.mark.parametrize("name", MORE_MODELS)
 def test_every_model_learns_and_reloads(name):
     data = planted_hypergraph(40, 30, 3, 2, homophily=1.0, noise=0.3, num_features=6)

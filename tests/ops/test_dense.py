@@ -8,9 +8,10 @@ from oracles import close, close_with_gradients, randn
 from pyg_hyper.ops.dropout import dropout
 from pyg_hyper.ops.features import sparsify
 from pyg_hyper.ops.linear import linear
+from pyg_hyper.ops.moments import row_moments
 
 
-@pytest.mark.parametrize("shape", [(9000, 48, 40), (9000, 128, 3), (700, 200, 130)])
+@pytest.mark.parametrize("shape", [(9000, 48, 40), (9000, 128, 3), (700, 200, 130), (1601, 71, 3)])
 @pytest.mark.parametrize("order", [1, 2])
 def test_large_linear_maps(shape, order):
     rows, width, out = shape
@@ -24,6 +25,13 @@ def test_large_linear_maps(shape, order):
         )
     for actual, expected in zip(*results, strict=True):
         assert (actual - expected).norm() < 1e-5 * expected.norm()
+
+
+def test_row_moments(device):
+    x = (randn(6, 5) + 100).requires_grad_()
+    expected = torch.stack([x.mean(1), x.var(1, correction=0)], 1)
+    close_with_gradients(row_moments(x), expected, [x])
+    assert torch.autograd.gradgradcheck(row_moments, x)
 
 
 def test_sparse_features_have_gradients(route):

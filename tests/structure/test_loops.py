@@ -4,6 +4,7 @@ from oracles import column, index_of
 
 from pyg_hyper import Hypergraph, Incidence
 from pyg_hyper.structure import add_self_loops
+from pyg_hyper.structure.traced import TracedIncidence, trace
 
 pytestmark = pytest.mark.usefixtures("device")
 
@@ -25,3 +26,10 @@ def test_attributes_are_padded():
     assert looped.hyperedge_weight.tolist() == [2, 3, 1, 1, 0]
     assert looped.hyperedge_attr.view(-1).tolist() == [10, 20, 1, 2, 4]
     assert looped.hyperedge_group.tolist() == [0, 1, 2, 2, 2]
+
+
+def test_the_op_of_programs_exported_with_version_0_1():
+    fields = trace(Incidence(index := index_of([0, 1]))).fields
+    token = torch.ops.pyg_hyper.with_every_loop(*fields)
+    looped = TracedIncidence(token, 2, 3, 4, index.device, False)
+    assert torch.equal(looped.hyperedge_index, index_of([0, 1], [0], [1]))

@@ -24,9 +24,9 @@ _REMEDIES = {
 class States(NamedTuple):
     """Everything that one layer computes."""
 
-    #: ``[N, *]``: what calling the layer returns.
+    #: What calling the layer returns, ``[N, *]``.
     nodes: Tensor
-    #: ``[M, *]``: the result of the first stage.
+    #: The result of the first stage, ``[M, *]``.
     hyperedges: Tensor
     #: ``[nnz, heads]`` in the order of the index, or a pair if each stage has its own.
     attention: Tensor | tuple[Tensor, Tensor] | None = None

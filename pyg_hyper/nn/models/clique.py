@@ -39,7 +39,8 @@ class _OnCliques(torch.nn.Module):
         self.conv, self.weighted = conv, weighted
         self.uses = ("hyperedge_weight",) if weighted else ()
         self.num_hops = 2 if isinstance(conv, pyg.GCNConv) else 1  # It needs neighbours' degrees.
-        if not isinstance(conv, pyg.GATConv) and (reduce := kernel_name(conv.aggr_module)):
+        reduce = None if isinstance(conv, pyg.GATConv) else kernel_name(conv.aggr_module)
+        if reduce == "sum" or (reduce and not weighted):  # Our weighted mean is not PyG's.
             conv.propagate = partial(_propagate, reduce)
 
     @torch.compiler.disable
