@@ -34,7 +34,7 @@ jobs:
       matrix:
         include:
           - { python: "3.10", torch: "torch==2.11.0" }
-          - { python: "3.12", torch: "torch" }
+          - { python: "3.13", torch: "torch==2.15.*" }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
