@@ -13,7 +13,7 @@ from pyg_hyper.ops.coefficients import divisor
 from pyg_hyper.ops.dropout import dropout, rectify
 from pyg_hyper.ops.features import sparsify
 from pyg_hyper.ops.linear import check_input, linear, sparse_norm_linear
-from pyg_hyper.structure.checks import check_count, check_probability, working_dtype
+from pyg_hyper.structure.checks import as_dense, check_count, check_probability, working_dtype
 
 
 def is_plain(module: object, kind: type) -> bool:
@@ -151,4 +151,4 @@ class MLP(torch.nn.Module):
             check_input(x, lin.weight)
             if x.layout != torch.strided:
                 return sparse_norm_linear(x, norm, lin.weight, lin.bias)
-        return lin(norm(x.to_dense()))
+        return lin(norm(as_dense(x)))

@@ -13,7 +13,13 @@ from pyg_hyper.ops.coefficients import divisor
 from pyg_hyper.ops.operators import counts, degrees, others
 from pyg_hyper.ops.primitives import lift, segment_sum
 from pyg_hyper.structure import Hypergraph, Incidence
-from pyg_hyper.structure.checks import check_count, check_finite, check_rows, working_dtype
+from pyg_hyper.structure.checks import (
+    as_dense,
+    check_count,
+    check_finite,
+    check_rows,
+    working_dtype,
+)
 from pyg_hyper.structure.outside import SHARED
 
 
@@ -94,7 +100,7 @@ class TAPooling(torch.nn.Module):
             raise ValueError("'x' must have shape [N, F]; give several hypergraphs by 'batch'")
         batch = torch.zeros(len(x), dtype=torch.long, device=x.device) if batch is None else batch
         check_rows("batch", batch, len(x), "node", x.device)
-        x, dtype, sizes = x.to_dense(), working_dtype(x.dtype), batch.bincount()
+        x, dtype, sizes = as_dense(x), working_dtype(x.dtype), batch.bincount()
         n, degree = sizes[batch].to(dtype), degrees(SHARED, graph, dtype)[0]
 
         query, around = self.lin(x), others(graph, "sum", dtype)(x, graph.incidence)

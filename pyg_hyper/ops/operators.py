@@ -10,7 +10,7 @@ from torch import Tensor
 from pyg_hyper.ops.coefficients import divisor, mean_coefficients, product, symmetric_scales
 from pyg_hyper.ops.primitives import align, lift, segment_sum, spmm
 from pyg_hyper.structure import Hypergraph, Incidence
-from pyg_hyper.structure.checks import check_range, working_dtype
+from pyg_hyper.structure.checks import as_dense, check_range, working_dtype
 from pyg_hyper.structure.csr import lasting
 from pyg_hyper.structure.derived import by_pair
 from pyg_hyper.structure.outside import DEGREE, REACH, SHARED, beyond
@@ -205,7 +205,7 @@ def uni_gcn(graph: Hypergraph, dtype: torch.dtype) -> Operator:
 def diffuse(x: Tensor, graph: Hypergraph, num_steps: int, alpha: float) -> Tensor:
     """TF-HNN's features: ``Z = (1 - alpha) S Z + alpha X`` repeated, from ``Z = X``."""
     operator = with_identity(graph, True, x.dtype)
-    out = x = x.to_dense()
+    out = x = as_dense(x)
     for _ in range(num_steps):
         out = torch.lerp(operator(out, graph.incidence), x, alpha)
     return out

@@ -79,11 +79,16 @@ def resolve_batch(x: Tensor, batch: Tensor | None, batch_size: int | None) -> tu
     return batch, int(batch.max()) + 1 if batch_size is None else batch_size
 
 
+def as_dense(x: Tensor) -> Tensor:
+    """``x.to_dense()``, which on a dense ``x`` loses the gradient when torch 2.11 compiles it."""
+    return x if x.layout == torch.strided else x.to_dense()
+
+
 def check_width(name: str, x: Tensor, channels: int) -> Tensor:
     """Return ``x``, made dense, which must have a layer's ``channels``."""
     if x.size(-1) != channels:
         raise ValueError(f"'{name}' has {x.size(-1)} channels but the layer has {channels}")
-    return x.to_dense()
+    return as_dense(x)
 
 
 def check_like_x(name: str, value: Any, x: Tensor) -> None:

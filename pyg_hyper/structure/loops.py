@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pyg_hyper.structure.checks import check_like_x, working_dtype
+from pyg_hyper.structure.checks import as_dense, check_like_x, working_dtype
 from pyg_hyper.structure.hypergraph import Hypergraph
 from pyg_hyper.structure.incidence import Incidence
 from pyg_hyper.structure.outside import HAS_LOOP, column_of, weighting
@@ -41,7 +41,7 @@ def add_self_loops(graph: Hypergraph, x: Tensor, group: int = 0) -> Hypergraph:
             entry_weight = torch.cat([entry_weight, needed])
     if attr is not None:
         check_like_x("hyperedge_attr", attr, x)
-        attr = torch.cat([attr.to_dense(), x.to_dense()[nodes]])
+        attr = torch.cat([as_dense(attr), as_dense(x)[nodes]])
     if groups is not None:
         groups = torch.cat([groups, groups.new_full(nodes.shape, group)])
     return Hypergraph(looped, weight, attr, entry_weight, groups)

@@ -32,6 +32,12 @@ def sorts(monkeypatch):
     return calls
 
 
+def test_dense_features_never_meet_to_dense(module, monkeypatch):
+    """Compiled by torch 2.11, that call would drop their gradient without a word."""
+    monkeypatch.setattr(torch.Tensor, "to_dense", lambda x: pytest.fail("use as_dense"))
+    assert module(randn(9, 3), random_index(9, 6, 20)).size(0) == 9
+
+
 @pytest.mark.parametrize("form", ["raw", "weighted incidence"])
 def test_one_graph_for_every_size_and_no_sort_per_step(module, form, sorts):
     compiled = torch.compile(module, backend="aot_eager", fullgraph=True, dynamic=True)

@@ -13,7 +13,7 @@ from pyg_hyper.nn.dense import Dropout, activate
 from pyg_hyper.ops.primitives import lift
 from pyg_hyper.ops.softmax import softmax, softmax_sum
 from pyg_hyper.structure import Hypergraph, Incidence
-from pyg_hyper.structure.checks import working_dtype
+from pyg_hyper.structure.checks import as_dense, working_dtype
 
 
 class Pool:
@@ -128,4 +128,4 @@ def _set_function(name: str, function: Any) -> Any:
 
 
 def _apply(function: Any, x: Tensor, pool: Pool) -> Tensor:
-    return function(x, pool) if isinstance(function, SetFunction) else pool(x.to_dense(), function)
+    return function(x, pool) if isinstance(function, SetFunction) else pool(as_dense(x), function)

@@ -11,7 +11,7 @@ from pyg_hyper.ops.coefficients import product
 from pyg_hyper.ops.operators import Operator
 from pyg_hyper.ops.primitives import align, lift, segment_sum
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_features
+from pyg_hyper.structure.checks import as_dense, check_features
 
 _REMEDIES = {
     "hyperedge_weight": "; weigh members with 'incidence_weight', for example "
@@ -138,7 +138,7 @@ class HyperMessagePassing(Propagation):
         weight = graph.hyperedge_weight
         weight = None if weight is None else lift(weight, graph.incidence)
         to_edges = graph.incidence_weight
-        return self.two_stages(x.to_dense(), graph, to_edges, product(to_edges, weight))
+        return self.two_stages(as_dense(x), graph, to_edges, product(to_edges, weight))
 
     def convolve_nodes(self, x: Tensor, graph: Hypergraph, **initial: Tensor) -> Tensor:
         """The nodes of ``convolve``. Override it if they alone can be had for less."""

@@ -7,6 +7,7 @@ from pyg_hyper.nn.conv.base import States
 from pyg_hyper.ops.operators import Operator, check_copies, degree_terms, remembered
 from pyg_hyper.ops.primitives import segment_sum
 from pyg_hyper.structure import Hypergraph
+from pyg_hyper.structure.checks import as_dense
 from pyg_hyper.structure.outside import DEGREE
 
 
@@ -38,8 +39,8 @@ class CliquePropagation(AllSetConv):
 
         weight, diagonal = remembered(graph, ("clique", x.dtype), build)
         if self.include_self:
-            return self.operate(x.to_dense(), graph, Operator(graph.incidence_weight, weight))
+            return self.operate(as_dense(x), graph, Operator(graph.incidence_weight, weight))
         check_copies(graph)
         return self.operate(
-            x.to_dense(), graph, Operator(graph.incidence_weight, weight, diagonal, weight)
+            as_dense(x), graph, Operator(graph.incidence_weight, weight, diagonal, weight)
         )

@@ -13,7 +13,7 @@ from pyg_hyper.ops.operators import check_copies, counts, degrees, others
 from pyg_hyper.ops.primitives import segment_sum
 from pyg_hyper.ops.reduce import second_largest
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_choice
+from pyg_hyper.structure.checks import as_dense, check_choice
 from pyg_hyper.structure.outside import SHARED
 
 
@@ -58,7 +58,7 @@ class HyperGraphSAGEConv(HyperMessagePassing):
             reset(part)
 
     def convolve(self, x: Tensor, graph: Hypergraph) -> States:
-        source = self._source(x).to_dense()
+        source = as_dense(self._source(x))
         if self.largest:
             nodes, edges = self._maximum(source, graph)
         else:

@@ -14,7 +14,13 @@ from pyg_hyper.ops.primitives import align, lift
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.ops.softmax import softmax
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_choice, check_count, check_like_x, working_dtype
+from pyg_hyper.structure.checks import (
+    as_dense,
+    check_choice,
+    check_count,
+    check_like_x,
+    working_dtype,
+)
 
 
 class HCHAConv(NormalizedConv):
@@ -123,7 +129,7 @@ class HCHAConv(NormalizedConv):
     def _add_skip(self, out: Tensor, x: Tensor) -> Tensor:
         if not self.skip:
             return out
-        return out + (x.to_dense().to(out.dtype) if self.lin_skip is None else self.lin_skip(x))
+        return out + (as_dense(x).to(out.dtype) if self.lin_skip is None else self.lin_skip(x))
 
     def _attend(self, x: Tensor, graph: Hypergraph) -> States:
         attr = graph.hyperedge_attr

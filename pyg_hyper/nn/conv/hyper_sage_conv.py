@@ -9,7 +9,7 @@ from pyg_hyper.nn.dense import Linear, unit_rows
 from pyg_hyper.ops.coefficients import normalize
 from pyg_hyper.ops.operators import power
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_range, working_dtype
+from pyg_hyper.structure.checks import as_dense, check_range, working_dtype
 
 
 class HyperSAGEConv(HyperMessagePassing):
@@ -44,7 +44,7 @@ class HyperSAGEConv(HyperMessagePassing):
         self.lin.reset_parameters()
 
     def convolve(self, x: Tensor, graph: Hypergraph) -> States:
-        x = x.to_dense()
+        x = as_dense(x)
         means = normalize(graph.incidence, None, graph.incidence_weight, False, x.dtype)
         if self.p == 1:
             nodes, edges, _ = self.two_stages(x, graph, *means)

@@ -9,7 +9,7 @@ from pyg_hyper.ops.operators import counts, degree_terms, remembered
 from pyg_hyper.ops.primitives import lift, segment_sum, spmm
 from pyg_hyper.ops.products import product_of_others
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_range
+from pyg_hyper.structure.checks import as_dense, check_range
 from pyg_hyper.structure.outside import DEGREE
 
 
@@ -52,4 +52,4 @@ class ZPropagation(AllSetConv):
             Pool(self, incidence, repeats, "to_edges"),
             Pool(self, incidence.t(), weight, "to_nodes"),
         )
-        return States(*product_of_others(x.to_dense(), tally, *stages))
+        return States(*product_of_others(as_dense(x), tally, *stages))

@@ -17,7 +17,7 @@ from pyg_hyper.nn.models.base import BasicHyperGNN
 from pyg_hyper.nn.models.hcha import MultiHeadStack
 from pyg_hyper.ops.reduce import reduce_members
 from pyg_hyper.structure import Hypergraph, Incidence, as_incidence
-from pyg_hyper.structure.checks import working_dtype
+from pyg_hyper.structure.checks import as_dense, working_dtype
 
 
 def _propagate(
@@ -59,7 +59,7 @@ class _OnCliques(torch.nn.Module):
             edges = clique_edges(incidence, *weights, "sum")
         edge_index, weight = edges
         assert weight is not None
-        x = x if isinstance(self.conv, pyg.GCNConv) else x.to_dense()
+        x = x if isinstance(self.conv, pyg.GCNConv) else as_dense(x)
         return self.conv(x, edge_index, *[weight.to(x.dtype)] * self.weighted)
 
 

@@ -9,7 +9,7 @@ from pyg_hyper.nn.dense import MLP
 from pyg_hyper.nn.models.model import HyperModel
 from pyg_hyper.ops.operators import diffuse, while_equal
 from pyg_hyper.structure import Hypergraph
-from pyg_hyper.structure.checks import check_count, check_probability
+from pyg_hyper.structure.checks import as_dense, check_count, check_probability
 
 
 class NodeMLP(HyperModel):
@@ -87,5 +87,5 @@ class TFHNN(NodeMLP):
         return (_Diffusion(self.num_steps),)
 
     def run_step(self, i: int, x: Tensor, x0: Tensor, graph: Hypergraph, batch: Any) -> Tensor:
-        x, settings = x.to_dense(), (self.num_steps, self.alpha)
+        x, settings = as_dense(x), (self.num_steps, self.alpha)
         return while_equal(graph, ("diffused", settings), x, lambda: diffuse(x, graph, *settings))
