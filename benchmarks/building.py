@@ -90,7 +90,7 @@ def main(argv=None):
     table = report["peers"] = []
     for peer, contests in (
         ("pandas", against_pandas(rows)),
-        ("xgi", against_xgi(rows // 50)),
+        ("xgi", against_xgi(rows // 100)),
         ("dhg", against_dhg(12_000 // args.shrink)),
     ):
         if peer in args.work and importlib.util.find_spec(peer):
