@@ -22,6 +22,7 @@ from pyg_hyper.structure import add_self_loops
 from pyg_hyper.train import random_split
 
 OURS = "pyg_hyper"
+HGNN_WIDTH, ALL_SET_WIDTH = 128, 256
 
 
 def require_agreement(ours, peers, x):
@@ -125,8 +126,8 @@ def attention(data, x, wanted=PEERS, **how):
 
 
 def network(symmetric, data, x, wanted=("PyG", "DHG"), **how):
-    """A training step of two layers of width 128."""
-    widths = x.size(1), 128, int(data.y.max()) + 1
+    """A training step of two layers."""
+    widths = x.size(1), HGNN_WIDTH, int(data.y.max()) + 1
     model = (nn.HGNN if symmetric else nn.HGNNPlus)(*widths[:2], 2, widths[2], dropout=0.5)
     ours = Bound(model, data.hyperedge_index).to(x.device)
     builders = convolutions(*_looped(data), symmetric, wanted)
@@ -136,8 +137,9 @@ def network(symmetric, data, x, wanted=("PyG", "DHG"), **how):
 
 
 def all_set(transformer, data, x, **how):
-    """A training step of one layer of width 256."""
-    widths, options = (x.size(1), 256, int(data.y.max()) + 1), {"heads": 4} if transformer else {}
+    """A training step of one layer."""
+    widths = x.size(1), ALL_SET_WIDTH, int(data.y.max()) + 1
+    options = {"heads": 4} if transformer else {}
     build = nn.AllSetTransformer if transformer else nn.AllDeepSets
     model = build(*widths[:2], 1, widths[2], dropout=0.5, input_dropout=0.2, **options)
     ours = Bound(model, data.hyperedge_index).to(x.device)
@@ -182,4 +184,9 @@ STEPS = {
     "hgnnplus-step": partial(network, False),
     "allsettransformer-step": partial(all_set, True),
     "alldeepsets-step": partial(all_set, False),
+}
+#: The hidden width of each step.
+STEP_WIDTHS = {
+    name: ALL_SET_WIDTH if contest.func is all_set else HGNN_WIDTH
+    for name, contest in STEPS.items()
 }

@@ -48,7 +48,7 @@ def run(args, protocol, model, recipe, seed, *, hops=None, test=True):
     """The record of one run: from ``args.runs``, or else made now.
 
     A record is reused only for the same settings, versions and kind of device. ``hops`` regroups
-    a graph data set. Without ``test``, the test labels are never read.
+    a graph data set. Without ``test``, no test node is scored.
     """
     versions = describe(args.device) | {"threads": None}
     job = {"protocol": protocol, "model": model, "seed": seed, "hops": hops, "with_test": test}

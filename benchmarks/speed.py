@@ -7,7 +7,7 @@ import sys
 import warnings
 
 import torch
-from contests import LAYERS, OURS, STEPS, new_index
+from contests import LAYERS, OURS, STEP_WIDTHS, STEPS, new_index
 from family import FAMILY
 from floor import floor, traffic
 from generated import KINDS
@@ -17,23 +17,21 @@ from workloads import load
 
 from pyg_hyper.datasets import DownloadError
 
-#: The widths at which each step propagates. Every other work has one hop at the features' width.
-_WIDTHS = {"hgnn-step": 128, "hgnnplus-step": 128} | {w: 256 for w in STEPS if w.startswith("all")}
-
 
 def contests(args):
     """Yield the work, the input's name, the contestants' steps and the bytes that must move."""
-    for name in args.datasets if set(args.work) - {"new-index"} else []:
+    on_data = [work for work in args.work if work != "new-index"]
+    for name in args.datasets if on_data else []:
         try:
             data = load(name, args.root).to(args.device)
         except (DownloadError, ValueError) as error:
             print(f"Skipping {name}. {error}", file=sys.stderr)
             continue
-        for work in args.work:
+        for work in on_data:
             for suffix, x, how in variants(work, data, args):
                 steps = (LAYERS | STEPS | FAMILY)[work](data, x, **how)
                 where = name if work in STEPS or x.size(1) == 64 else f"{name} x {x.size(1)}"
-                yield work + suffix, where, steps, traffic(data, _WIDTHS.get(work, x.size(1)))
+                yield work + suffix, where, steps, traffic(data, STEP_WIDTHS.get(work, x.size(1)))
     if "new-index" in args.work:
         for work, attention in (("new-index", False), ("new-index, attention", True)):
             for size in (10**power for power in range(2, 7)):
@@ -49,8 +47,7 @@ def variants(work, data, args):
         if sparse:
             yield ", sparse features", data.x, {}
     else:
-        widths = args.channels * (work != "new-index")
-        features = (torch.randn(data.num_nodes, c, device=args.device) for c in widths)
+        features = (torch.randn(data.num_nodes, c, device=args.device) for c in args.channels)
     for x in features:
         yield "", x, {}
         if args.incidence and work not in FAMILY:

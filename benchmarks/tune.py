@@ -1,4 +1,4 @@
-"""Ranks the settings in candidates.json by validation accuracy. It never reads a test label.
+"""Ranks the settings in candidates.json by validation accuracy. It scores no test node.
 
 A candidate changes the model's common recipe. The best one is the data set's entry in recipes.json.
 """
